@@ -1,0 +1,27 @@
+"""Failures that a person can put right. Every entry point shows these without a traceback."""
+
+from collections.abc import Iterable
+
+
+class PanelistError(Exception):
+    """A refusal whose message is written for the person who caused it."""
+
+
+class InputError(PanelistError, ValueError):
+    """Bad input. Each problem is one sentence that names its file, row and field, or its key."""
+
+    def __init__(self, problems: str | Iterable[str]) -> None:
+        self.problems = [problems] if isinstance(problems, str) else list(problems)
+        super().__init__("\n".join(self.problems))
+
+
+class NotFoundError(PanelistError):
+    """The object is missing, or is somebody else's: callers must not be able to tell which."""
+
+
+class ForbiddenError(PanelistError):
+    """The caller can see the object but lacks the right to do this to it."""
+
+
+class ConflictError(PanelistError):
+    """The request is well formed, but the study's present state does not allow it."""

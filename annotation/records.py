@@ -1,0 +1,41 @@
+"""Plain records that files, the database and the analysis pass to each other."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+TIE = "tie"
+BOTH_BAD = "both_bad"
+
+
+class JudgmentRow(NamedTuple):
+    """One answer to one question, in terms of systems and never of sides.
+
+    A row holds all that the analysis needs, so an export gives the figures of its study's page.
+    """
+
+    item: str
+    annotator: str  # Empty: an unknown person, different for each row.
+    question: str
+    kind: str
+    system_a: str = ""  # Shown first.
+    system_b: str = ""
+    winner: str = ""  # A system's name, TIE or BOTH_BAD.
+    system: str = ""
+    rating: float | None = None
+    scale_min: float | None = None
+    scale_max: float | None = None
+    seconds: float | None = None
+    submitted_at: str = ""  # ISO 8601, UTC.
+    comment: str = ""
+    excluded: str = ""  # The reason why the row is kept but not counted.
+
+
+@dataclass(slots=True)
+class ItemRecord:
+    """One input with its outputs by system. An absent output has no key; "" is a real output."""
+
+    id: str
+    source: str
+    outputs: dict[str, str]
+    references: list[str] = field(default_factory=list)
+    metadata: dict[str, Any] = field(default_factory=dict)
