@@ -1,0 +1,20 @@
+"""Keeps the developer's own configuration out of the processes under test."""
+
+import os
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def is_product_setting(name):
+    return name.startswith(("PANELIST_", "CELERY_")) or name in {"DATABASE_URL", "REDIS_URL"}
+
+
+def build_environment(**settings):
+    """Return this process's environment with `settings` as the only product settings."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not is_product_setting(name) and name not in {"DJANGO_SETTINGS_MODULE", "PYTHONPATH"}
+    }
+    return inherited | {name: str(value) for name, value in settings.items()}
