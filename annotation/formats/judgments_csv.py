@@ -1,0 +1,56 @@
+"""Judgments as tidy CSV, one per row, safe to open in a spreadsheet."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from annotation.formats.spreadsheet import escape_cell
+from annotation.records import JudgmentRow
+
+_CHUNK_CHARACTERS = 64 * 1024
+# Semicolons and tabs too: where they are the separator, a formula could follow one.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def write_judgments_csv(rows: Iterable[JudgmentRow], *, bom: bool = True) -> Iterator[str]:
+    """Yield the file in chunks, to be written as UTF-8 with no translation of line endings.
+
+    Excel needs the byte-order mark to read accents.
+    """
+    yield ("\ufeff" if bom else "") + ",".join(JudgmentRow._fields) + "\r\n"
+    # Names repeat from row to row. Comments and times do not, and would only fill the cache.
+    name = lru_cache(maxsize=4096)(_format_text)
+    number = lru_cache(maxsize=4096)(_format_number)
+    lines: list[str] = []
+    size = 0
+    for row in rows:
+        line = (
+            f"{name(row.item)},{name(row.annotator)},{name(row.question)},{name(row.kind)},"
+            f"{name(row.system_a)},{name(row.system_b)},{name(row.winner)},{name(row.system)},"
+            f"{number(row.rating)},{number(row.scale_min)},{number(row.scale_max)},"
+            f"{number(row.seconds)},{_format_text(row.submitted_at)},"
+            f"{_format_text(row.comment)},{name(row.excluded)}\r\n"
+        )
+        lines.append(line)
+        size += len(line)
+        if size >= _CHUNK_CHARACTERS:
+            yield "".join(lines)
+            lines, size = [], 0
+    if lines:
+        yield "".join(lines)
+
+
+def _format_text(text: str) -> str:
+    if not text:
+        return ""
+    cell = escape_cell(text)
+    if cell != text or _NEEDS_QUOTES.search(cell):
+        return '"' + cell.replace('"', '""') + '"'
+    return cell
+
+
+def _format_number(value: float | None) -> str:
+    if value is None or not math.isfinite(value):
+        return ""
+    return str(int(value)) if value == int(value) else repr(float(value))

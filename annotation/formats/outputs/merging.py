@@ -1,0 +1,184 @@
+"""Gathers rows from any number of files into items, refusing those that disagree."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.formats.problems import Problems, quote, quote_all
+from annotation.formats.tables import Table
+from annotation.records import BOTH_BAD, TIE, ItemRecord
+
+MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class OutputSet:
+    """Items and systems, each in order of first appearance."""
+
+    items: list[ItemRecord]
+    systems: list[str]
+    warnings: list[str]
+
+
+class RowError(Exception):
+    """What is wrong with one row. Whoever reads the rows adds the file and the row's number."""
+
+    def __init__(self, column: str, message: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class Merger:
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self._items: dict[str, ItemRecord] = {}
+        self._origins: dict[str, tuple[Table, int]] = {}
+        self._sourceless: set[str] = set()
+        self._systems: dict[str, str] = {}
+        self._metadata: dict[str, list[tuple[list[str], dict[str, Any]]]] = defaultdict(list)
+        self._repeats: list[str] = []
+
+    def add_item(self, item_id: str, source: str | None, table: Table, number: int) -> ItemRecord:
+        item = self._items.get(item_id)
+        if item is None:
+            if len(item_id) > MAX_NAME_LENGTH:
+                raise RowError("item", f"an id may have at most {MAX_NAME_LENGTH} characters.")
+            item = self._items[item_id] = ItemRecord(item_id, source or "", {})
+            self._origins[item_id] = table, number
+            if source is None:
+                self._sourceless.add(item_id)
+        elif source is not None and not item.source:
+            item.source = source
+            self._origins[item_id] = table, number
+            self._sourceless.discard(item_id)
+        elif source and source != item.source:  # People often write it on the first row alone.
+            spacing = " in its spacing" if source.split() == item.source.split() else ""
+            raise RowError(
+                "source",
+                f"the source of item {quote(item_id)} differs{spacing} from the one in "
+                f"{self._locate(item_id)}. Make them equal, or give each its own id.",
+            )
+        return item
+
+    def add_output(
+        self,
+        item: ItemRecord,
+        system: str,
+        text: str | None,
+        column: str,
+        table: Table,
+        number: int,
+    ) -> None:
+        if system not in self._systems:
+            _check_system(system)
+            self._systems[system] = system
+        if text is None:
+            return
+        if system not in item.outputs:
+            item.outputs[self._systems[system]] = text  # One copy of the name, not one per row.
+        elif item.outputs[system] == text:
+            self._repeats.append(table.locate(number))
+        else:
+            raise RowError(
+                column,
+                f"item {quote(item.id)} already has a different output from {quote(system)} "
+                f"({quote(item.outputs[system])}). Remove one, or name the two runs apart.",
+            )
+
+    def add_metadata(self, item: ItemRecord, systems: list[str], values: dict[str, Any]) -> None:
+        rows = self._metadata[item.id]
+        for earlier_systems, earlier in rows:
+            if earlier_systems == systems:
+                for column, value in values.items():
+                    if earlier.get(column, value) != value:
+                        raise RowError(
+                            column,
+                            f"this row repeats one of item {quote(item.id)} but differs here.",
+                        )
+        rows.append((systems, values))
+
+    def finish(self) -> OutputSet:
+        self._problems.raise_errors()
+        items = [item for item in self._items.values() if item.outputs]
+        if not items:
+            self._problems.stop("No output was found: every one is null or absent.")
+        for item in items:
+            if item.id in self._sourceless:
+                self._problems.add(f"{self._locate(item.id)}: item {quote(item.id)} has no source.")
+        self._problems.raise_errors()
+        counts = Counter(system for item in items for system in item.outputs)
+        self._settle_metadata()
+        self._warn_of_gaps(items, counts)
+        systems = [system for system in self._systems if counts[system]]
+        self._warn_of_lookalikes("Systems", systems, [name.casefold() for name in systems])
+        self._warn_of_lookalikes("Items", self._items, [name.strip() for name in self._items])
+        return OutputSet(items, systems, self._problems.warnings)
+
+    def _locate(self, item_id: str) -> str:
+        table, number = self._origins[item_id]
+        return table.locate(number)
+
+    def _settle_metadata(self) -> None:
+        """Keep a column that differs within any item, such as a latency, by system throughout."""
+        varying: dict[str, None] = {}
+        for item_id, rows in self._metadata.items():
+            metadata = self._items[item_id].metadata
+            for _, values in rows:
+                for column, value in values.items():
+                    if metadata.setdefault(column, value) != value:
+                        varying[column] = None
+        if not varying:
+            return
+        for item_id, rows in self._metadata.items():
+            metadata = self._items[item_id].metadata
+            for column in varying.keys() & metadata.keys():
+                metadata[column] = {
+                    system: values[column]
+                    for systems, values in rows
+                    if column in values
+                    for system in systems
+                }
+        self._problems.warn(
+            f"Columns that vary within an item are kept by system in its metadata: "
+            f"{quote_all(varying)}."
+        )
+
+    def _warn_of_gaps(self, items: list[ItemRecord], counts: Counter[str]) -> None:
+        warn = self._problems.warn
+        if self._repeats:
+            warn(
+                f"Exact repeats of an output were read once: {len(self._repeats):,}, "
+                f"the first in {self._repeats[0]}."
+            )
+        if bare := [item.id for item in self._items.values() if not item.outputs]:
+            warn(f"Items with no output at all were left out: {quote_all(bare, 5)}.")
+        empty = [s for item in items for s, text in item.outputs.items() if not text.strip()]
+        if empty:
+            warn(
+                f"Empty outputs are kept and will be judged: {len(empty):,}, "
+                f"from {quote_all(dict.fromkeys(empty), 5)}."
+            )
+        if lacking := [system for system in self._systems if counts[system] < len(items)]:
+            absent = sum(len(items) - counts[system] for system in lacking)
+            warn(f"Absent outputs will not be judged: {absent:,}, from {quote_all(lacking, 5)}.")
+
+    def _warn_of_lookalikes(self, kind: str, names: Iterable[str], keys: list[str]) -> None:
+        counts = Counter(keys)
+        if alike := [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]:
+            self._problems.warn(
+                f"{kind} whose names look alike are kept apart: {quote_all(alike, 6)}."
+            )
+
+
+def _check_system(name: str) -> None:
+    if not name:
+        raise RowError("system", "the system's name is empty.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise RowError("system", f"a system's name may have at most {MAX_NAME_LENGTH} characters.")
+    if name.casefold() in (TIE, BOTH_BAD):
+        raise RowError(
+            "system",
+            f"a system cannot be named {quote(name)}, which in an export means that neither "
+            "system won. Rename it.",
+        )

@@ -1,0 +1,96 @@
+"""Turns each row of an outputs file into an item's source, outputs, references and metadata."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from annotation.formats.outputs.layout import Layout
+from annotation.formats.outputs.merging import Merger, RowError
+from annotation.formats.problems import Problems, quote
+from annotation.formats.tables import MISSING, Table
+
+
+def read_rows(table: Table, layout: Layout, merger: Merger, problems: Problems) -> None:
+    names = table.columns
+    empty = True
+    for number, cells in table.rows:
+        empty = False
+        try:
+            source = _read_column(cells, layout.source, names)
+            item_id = _read_id(cells, layout, names, source)
+            item = merger.add_item(item_id, source, table, number)
+            outputs = _read_outputs(cells, layout, names)
+            for system, text, column in outputs:
+                merger.add_output(item, system, text, column, table, number)
+            for i in layout.references:
+                for value in cells[i] if type(cells[i]) is list else [cells[i]]:
+                    text = _read_text(value, names[i])
+                    if text and text.strip() and text not in item.references:
+                        item.references.append(text)
+            if layout.metadata:
+                values = {
+                    names[i]: _make_plain(cells[i])
+                    for i in layout.metadata
+                    if cells[i] is not MISSING
+                }
+                merger.add_metadata(item, [system for system, _, _ in outputs], values)
+        except RowError as error:
+            problems.add(f"{table.locate(number, error.column)}: {error}")
+    if empty and not problems.errors:
+        problems.add(f"{table.name}: there are no rows below the header.")
+
+
+def _read_id(cells: Sequence[Any], layout: Layout, names: list[str], source: str | None) -> str:
+    if layout.item is None or layout.item == layout.source:
+        if not source:
+            raise RowError("source", "the source is empty, and no id says which item this is.")
+        if layout.item is None or len(source) > 200:
+            # The same in every file and every import, whatever the order of the rows.
+            return hashlib.sha256(source.encode()).hexdigest()[:12]
+    item_id = _read_column(cells, layout.item, names)
+    if not item_id or item_id.isspace():
+        raise RowError(names[layout.item], "the item's id is empty.")
+    return item_id
+
+
+def _read_outputs(
+    cells: Sequence[Any], layout: Layout, names: list[str]
+) -> list[tuple[str, str | None, str]]:
+    """Return each output's system, its text (None if absent) and the column that it came from."""
+    if layout.shape == "wide":
+        return [(names[i], _read_text(cells[i], names[i]), names[i]) for i in layout.outputs]
+    value, column = cells[layout.outputs[0]], names[layout.outputs[0]]
+    if layout.shape == "long":
+        system = _read_column(cells, layout.system, names) or layout.sole_system
+        return [(system.strip(), _read_text(value, column), column)]
+    if value is None or value is MISSING:
+        return []
+    if not isinstance(value, dict):
+        raise RowError(column, 'expected an object of outputs, as {"system": "text"}.')
+    return [
+        (system.strip(), _read_text(text, f"{column}.{system}"), column)
+        for system, text in value.items()
+    ]
+
+
+def _read_column(cells: Sequence[Any], position: int | None, names: list[str]) -> str | None:
+    if position is None:
+        return None
+    value = cells[position]
+    return value if type(value) is str else _read_text(value, names[position])
+
+
+def _read_text(value: Any, column: str) -> str | None:
+    if type(value) is str:
+        return value
+    if value is None or value is MISSING:
+        return None
+    if isinstance(value, list | dict):
+        raise RowError(column, f"expected text but found {quote(json.dumps(value))}.")
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def _make_plain(value: Any) -> Any:
+    """Drop the spelling that JSON numbers carry for the sake of ids."""
+    return json.loads(json.dumps(value)) if isinstance(value, float | list | dict) else value

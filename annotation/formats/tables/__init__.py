@@ -1,0 +1,44 @@
+"""The reading layer: any supported file becomes named columns and numbered rows."""
+
+from collections.abc import Callable, Collection
+from pathlib import PurePath
+
+from annotation.formats.problems import Problems
+from annotation.formats.source import SourceFile
+from annotation.formats.tables.delimited import read_delimited
+from annotation.formats.tables.json_rows import looks_like_json, read_json
+from annotation.formats.tables.table import MISSING, Table, fold_name
+from annotation.formats.tables.workbook import read_workbook
+
+__all__ = ["MISSING", "Table", "fold_name", "read_table"]
+
+_Reader = Callable[[SourceFile, Collection[str], Problems], Table]
+
+_READERS: dict[str, _Reader] = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".xlsx": read_workbook,
+    ".json": read_json,
+    ".jsonl": read_json,
+    ".ndjson": read_json,
+}
+
+
+def read_table(file: SourceFile, expected: Collection[str], problems: Problems) -> Table:
+    """Open a file as a table.
+
+    `expected` holds column names, as `fold_name` gives them, that help to tell the header from a
+    title above it. Bad rows are left out and added to `problems` while the rows are consumed, so
+    call `problems.raise_errors()` before acting on what was read.
+    """
+    return _choose_reader(file)(file, expected, problems)
+
+
+def _choose_reader(file: SourceFile) -> _Reader:
+    # Content outranks the name, since files get renamed and pipes have no extension.
+    if file.data.startswith(b"PK\x03\x04"):
+        return read_workbook
+    if looks_like_json(file.data):
+        return read_json
+    reader = _READERS.get(PurePath(file.name).suffix.lower(), read_delimited)
+    return read_delimited if reader is read_workbook else reader

@@ -1,0 +1,107 @@
+"""CSV and TSV, whichever separator and line ending they were saved with."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from annotation.formats.problems import Problems
+from annotation.formats.source import MAX_FILE_BYTES, SourceFile
+from annotation.formats.tables.grid import HEAD_ROWS, build_table, count_expected, find_header
+from annotation.formats.tables.table import Row, Table
+from annotation.formats.text import decode_text
+
+_SEPARATORS = ",\t;|"
+_SAMPLE_CHARACTERS = 1_000_000
+_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+
+# The limit is global to the process, and its default is shorter than a long article.
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read_delimited(file: SourceFile, expected: Collection[str], problems: Problems) -> Table:
+    text, warnings = decode_text(file)
+    problems.warnings += warnings
+    text = text.removesuffix("\x1a")  # The end-of-file mark that `copy` appends on Windows.
+    if declared := _SEP_LINE.match(text):
+        # Spreadsheets hide this line, so it has no row number.
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _rate_separator(text, each, expected))
+    grid = _parse_rows(file.name, text, separator, _is_padded(text, separator), problems)
+    return build_table(file.name, grid, expected, problems, has_nul="\0" in text)
+
+
+def _open_lines(text: str) -> Iterator[str]:
+    # StringIO would hold four bytes per character.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+
+
+def _sample_rows(text: str, separator: str) -> list[list[str]]:
+    reader = csv.reader(_open_lines(text[:_SAMPLE_CHARACTERS]), delimiter=separator)
+    with suppress(csv.Error):
+        return list(islice((row for row in reader if "".join(row).strip()), HEAD_ROWS))
+    return []
+
+
+def _rate_separator(text: str, separator: str, expected: Collection[str]) -> tuple[float, ...]:
+    rows = _sample_rows(text, separator)
+    if not rows:
+        return ()
+    rows = rows[find_header(rows, expected) :]
+    width = len(rows[0])
+    even = sum(len(row) == width for row in rows) / len(rows)
+    return width > 1, count_expected(rows[0], expected), even, width
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    """Tell whether a space follows each separator as a matter of style, header and data alike."""
+    rows = [row for row in _sample_rows(text, separator) if len(row) > 1]
+    return (
+        len(rows) > 1
+        and all(cell[:1] in (" ", "") for row in rows for cell in row[1:])
+        and (rows[0][1].startswith(" "))
+    )
+
+
+def _has_literal_quotes(text: str) -> bool:
+    """Tell a TSV file made by joining cells with tabs, in which a quote is only a character."""
+    if '"' not in text:
+        return False
+    tabs, bare = 0, False
+    for line in _open_lines(text):
+        count = line.count("\t")
+        if count != tabs and line.strip():
+            if tabs:
+                return False
+            tabs = count
+        if not bare and '"' in line:
+            cells = line.rstrip("\r\n").split("\t")
+            bare = any('"' in cell and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
+    return bare
+
+
+def _parse_rows(
+    name: str, text: str, separator: str, padded: bool, problems: Problems
+) -> Iterator[Row]:
+    literal = separator == "\t" and _has_literal_quotes(text)
+    reader = csv.reader(
+        _open_lines(text),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        skipinitialspace=padded,
+        strict=True,
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error:
+        problems.stop(
+            f"{name}, row {number + 1}: a cell opens with a double quote that is not closed at "
+            f"the cell's end (reading stopped at line {reader.line_num}). Close it, and write any "
+            'quote within the cell twice ("").'
+        )

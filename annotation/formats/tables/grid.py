@@ -1,0 +1,107 @@
+"""Finds the table within a grid of text cells, as CSV files and worksheets both are."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from annotation.formats.problems import Problems, quote
+from annotation.formats.tables import table as limits
+from annotation.formats.tables.table import Row, Table, describe_excess, fold_name
+
+HEAD_ROWS = 30
+
+
+def build_table(
+    name: str, grid: Iterable[Row], expected: Collection[str], problems: Problems, *, has_nul: bool
+) -> Table:
+    rows = iter(grid)
+    head = list(islice((row for row in rows if _count_filled(row[1])), HEAD_ROWS))
+    if not head:
+        problems.stop(f"{name}: the file is empty.")
+    start = find_header([cells for _, cells in head], expected)
+    number, cells = head[start]
+    if start:
+        title = next(cell for cell in head[0][1] if cell.strip())
+        problems.warn(
+            f"{name}: the header is in row {number}; the text above it ({quote(title)}) "
+            "was skipped."
+        )
+    header = [cell.strip() for cell in cells]
+    body = head[start + 1 :]
+    if not header[0] and body and all(row[0].isdecimal() for _, row in body):
+        header[0] = "unnamed index"  # As pandas and R write it.
+    columns = [column for column in header if column]
+    _check_columns(f"{name}, row {number}", columns, problems)
+    return Table(name, columns, _align_rows(name, header, chain(body, rows), problems, has_nul))
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """Return the header's position among a grid's first rows that hold anything."""
+    widths = [_count_filled(row) for row in rows]
+    known = [count_expected(row, expected) for row in rows]
+    # A title is narrower than the table. Names alone would mistake data for a second header.
+    sure = next((i for i, count in enumerate(known) if count >= 2), None)
+    if sure is not None:
+        return next(i for i in range(sure + 1) if known[i] and widths[i] >= widths[sure])
+    usual = sorted(widths)[len(widths) // 2]
+    return next(i for i, width in enumerate(widths) if width >= usual or (known[i] and width > 1))
+
+
+def count_expected(row: Sequence[str], expected: Collection[str]) -> int:
+    return len({fold_name(cell) for cell in row if len(cell) < 200}.intersection(expected))
+
+
+def _count_filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _check_columns(place: str, columns: list[str], problems: Problems) -> None:
+    if len(columns) > limits.MAX_COLUMNS:
+        problems.stop(describe_excess(place, limits.MAX_COLUMNS, "columns"))
+    seen = set()
+    for column in columns:
+        if "\0" in column:
+            problems.stop(f"{place}: the column name {quote(column)} holds a NUL character.")
+        if column in seen:
+            problems.stop(f"{place}: two columns are named {quote(column)}. Rename one.")
+        seen.add(column)
+
+
+def _align_rows(
+    name: str, header: list[str], rows: Iterable[Row], problems: Problems, has_nul: bool
+) -> Iterator[Row]:
+    named = [i for i, column in enumerate(header) if column]
+    width, needed, max_rows = len(header), named[-1] + 1, limits.MAX_ROWS
+    regular = len(named) == width
+    for number, cells in rows:
+        if number > max_rows:
+            problems.stop(describe_excess(name, max_rows, "rows"))
+        if not (cells and cells[0].strip()) and not "".join(cells).strip():
+            continue
+        if cells[-1] == header[-1] and list(cells[1:]) == header[1:]:
+            if cells[0].lstrip("\ufeff") == header[0]:  # Files joined end to end.
+                problems.warn(f"{name}, row {number}: a repeat of the header was skipped.")
+                continue
+        if len(cells) < needed or (len(cells) > width and "".join(cells[width:]).strip()):
+            problems.add(
+                f"{name}, row {number}: the header has {needed} columns but this row, which starts "
+                f"{quote(cells[0])}, has {len(cells)}. Give every column a cell, and put double "
+                "quotes round any cell that holds a separator or a line break."
+            )
+            continue
+        if not regular or len(cells) != width:
+            stray = [i for i, cell in enumerate(cells[:width]) if not header[i] and cell.strip()]
+            if stray:
+                problems.add(
+                    f"{name}, row {number}: column {stray[0] + 1} holds {quote(cells[stray[0]])} "
+                    "but has no name in the header. Name the column or remove it."
+                )
+                continue
+            cells = [cells[i] for i in named]
+        if has_nul and "\0" in "".join(cells):
+            column = next(header[i] for i, cell in zip(named, cells, strict=True) if "\0" in cell)
+            problems.add(
+                f"{name}, row {number}, field {quote(column)}: the text holds a NUL character, "
+                "which cannot be stored. Remove it."
+            )
+            continue
+        yield number, cells
