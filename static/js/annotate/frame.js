@@ -1,0 +1,81 @@
+// The parts of the page that stay in place from one screen to the next.
+
+const find = (selector) => document.querySelector(selector);
+const main = find("main");
+const dialog = find("#instructions");
+const guide = find(".guide");
+
+export function setUpFrame({ instructions, shortcuts }, actions) {
+  find(".guide .prose").innerHTML = instructions; // The server has sanitised it.
+  const toggle = find("#shortcuts");
+  const showHints = () => document.body.classList.toggle("shortcuts", toggle.checked);
+  toggle.checked = shortcuts;
+  showHints();
+  toggle.addEventListener("change", () => {
+    showHints();
+    actions.setShortcuts(toggle.checked);
+  });
+  find("#submit").addEventListener("click", actions.proceed);
+  find("#back").addEventListener("click", actions.goBack);
+  find("#resume").addEventListener("click", actions.resume);
+  find("#open-instructions").addEventListener("click", toggleInstructions);
+  dialog.addEventListener("click", (event) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    const { clientX: x, clientY: y } = event;
+    if (event.target === dialog && (x < left || x > right || y < top || y > bottom)) dialog.close();
+  });
+}
+
+/** Hand the instructions to the welcome screen. The dialog takes them back when it opens. */
+export function lendGuide() {
+  return guide;
+}
+
+export function toggleInstructions() {
+  if (dialog.open) return dialog.close();
+  if (find("#open-instructions").hidden) return;
+  dialog.append(guide);
+  // Closing returns the focus to the question, where Enter submits rather than reopens the dialog.
+  find(".field.current")?.focus({ preventScroll: true });
+  dialog.showModal();
+}
+
+export function showScreen(element, { state, assignment }) {
+  const source = find(".source .text");
+  const place = source?.scrollTop;
+  find("#screen").replaceChildren(element);
+  // An item's tasks come together, so keep the reader's place in a source that stays the same.
+  const nextSource = find(".source .text");
+  if (place && source.isEqualNode(nextSource)) nextSource.scrollTop = place;
+  main.dataset.state = state;
+  if (state === "task") main.dataset.assignment = assignment;
+  else delete main.dataset.assignment;
+  find("#submit").hidden = state !== "task";
+  find("#open-instructions").hidden = ["instructions", "revoked", "closed"].includes(state);
+  scrollTo(0, 0);
+  element.querySelector("h2[tabindex]")?.focus({ preventScroll: true });
+}
+
+export function showNavigation({ back, resume }) {
+  find("#back").hidden = !back;
+  find("#resume").hidden = !resume;
+}
+
+export function showProgress({ done, total } = {}) {
+  find("#progress").hidden = !total;
+  if (!total) return;
+  Object.assign(find("#progress progress"), { max: total, value: done });
+  find("#progress span").textContent =
+    `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;
+}
+
+/** Say something beside the buttons, and to a screen reader. `tone` is "warning" or "error". */
+export function showStatus(text, tone = "") {
+  const status = find("#status");
+  status.className = `status ${tone}`;
+  if (status.textContent !== text) status.textContent = text;
+}
+
+export function showBusy(isBusy) {
+  main.classList.toggle("busy", isBusy);
+}

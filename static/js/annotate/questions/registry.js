@@ -1,0 +1,19 @@
+import * as likert from "./likert.js";
+import * as pairwise from "./pairwise.js";
+
+const KINDS = { likert, pairwise };
+
+/**
+ * Build the fields that ask one question. A field is one thing to answer:
+ *
+ *   path          where its value sits in an answer, such as ["fluency", "A"]
+ *   output        the label of the output that it goes under, or null for the whole task
+ *   element       its focusable root, which emits "input" when the annotator changes it
+ *   read()        its value, or undefined while it has none
+ *   write(value)  show a value
+ *   press(key)    answer by shortcut; returns whether the key is one of its own
+ *   annotate(text)  show a short note beside the question
+ */
+export function buildFields(question, outputs) {
+  return KINDS[question.kind].buildFields(question, outputs);
+}
