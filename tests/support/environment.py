@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
 
 
 def is_product_setting(name):

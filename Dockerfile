@@ -1,0 +1,18 @@
+FROM python:3.13-slim AS build
+RUN python -m venv /opt/panelist
+WORKDIR /source
+# The dependencies get a layer of their own, which survives changes to the code.
+COPY requirements.txt .
+RUN /opt/panelist/bin/pip install --no-cache-dir --requirement requirements.txt
+COPY . .
+RUN /opt/panelist/bin/pip install --no-cache-dir --no-deps .
+
+FROM python:3.13-slim
+RUN useradd --create-home --uid 10001 panelist && install -d -o panelist -g panelist /data
+COPY --from=build /opt/panelist /opt/panelist
+ENV PATH=/opt/panelist/bin:$PATH PANELIST_DATA=/data PYTHONUNBUFFERED=1
+USER panelist
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+CMD ["panelist", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+.PHONY: help demo test lint check
+
+help:
+	@echo "make demo    serve the example studies (PORT=$(PORT))"
+	@echo "make test    run every test, then the database tests again on PostgreSQL"
+	@echo "make lint    check style, types, import layers and migrations"
+	@echo "make check   lint, then test"
+
+demo: $(VENV)/.runtime
+	$(BIN)/panelist demo --port $(PORT)
+
+test: $(VENV)/.development
+	$(BIN)/pytest
+	TEST_DATABASE=postgres $(BIN)/pytest
+
+lint: $(VENV)/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.support.settings
+
+check: lint test
+
+# Made from nothing each time, so that a dependency that was dropped cannot linger.
+$(VENV)/.runtime: pyproject.toml requirements.txt requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Panelist needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	$(PYTHON) -m venv --clear $(VENV)
+	$(PIP) install --quiet --no-compile --requirement requirements.txt --editable .
+	@touch $@
+
+$(VENV)/.development: $(VENV)/.runtime
+	$(PIP) install --quiet --no-compile --requirement requirements-dev.txt
+	@touch $@

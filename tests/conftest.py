@@ -1,0 +1,143 @@
+"""Fixtures for the whole suite: a browser, real servers, and throwaway databases."""
+
+import contextlib
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.environment import CHECKOUT, ON_POSTGRES
+from tests.support.programs import require_program
+from tests.support.sites import Site, read_compose_services
+from tests.support.stores import choose_postgres_url, run_postgres, run_redis
+
+hypothesis_settings.register_profile("panelist", derandomize=True, deadline=None)
+hypothesis_settings.load_profile("panelist")
+
+_REPORT_VIOLATIONS = """
+addEventListener("securitypolicyviolation", (event) =>
+  reportViolation(`${event.violatedDirective} blocked ${event.blockedURI} on ${location}`));
+"""
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, repeat only the tests that use Django's database in this process."""
+    if ON_POSTGRES:
+        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
+        items[:] = filter(_uses_database, items)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip_in_ci((yield))
+
+
+def _uses_database(item):
+    return item.get_closest_marker("django_db") or {"db", "transactional_db"} & {*item.fixturenames}
+
+
+def _forbid_skip_in_ci(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skip. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """pytest-django waits for this before it creates the test database."""
+    with run_postgres(os.environ["DATABASE_URL"]) if ON_POSTGRES else contextlib.nullcontext():
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Published studies, which are too large and too variously licensed to keep in the project."""
+    folder = CHECKOUT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the published studies are not in {folder}")
+    return folder
+
+
+# Not for the session: Django refuses queries in a thread where Playwright's event loop is running.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = require_program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens pages that share no cookies. A script error or a CSP violation fails the test."""
+    contexts, faults = [], []
+
+    def open_one(**options):
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
+        contexts.append(context)
+        context.on("weberror", lambda event: faults.append(f"Script error: {event.error}"))
+        context.expose_function("reportViolation", lambda text: faults.append(f"CSP: {text}"))
+        context.add_init_script(_REPORT_VIOLATIONS)
+        return context.new_page()
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()
+
+
+@pytest.fixture(scope="session")
+def _server(tmp_path_factory):
+    with Site.embedded(tmp_path_factory.mktemp("server")) as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def _production(tmp_path_factory):
+    with (
+        run_postgres(choose_postgres_url()) as database_url,
+        run_redis(read_compose_services()["redis"]["command"]) as redis_url,
+        Site.production(
+            tmp_path_factory.mktemp("production"), database_url=database_url, redis_url=redis_url
+        ) as site,
+    ):
+        yield site
+
+
+def _lend(site):
+    site.start()  # an earlier test may have failed between kill() and start()
+    yield site
+    for name, process in site.processes.items():
+        print(f"End of the {name} log:\n{process.output[-4000:]}")  # noqa: T201 (shown on failure)
+
+
+@pytest.fixture
+def server(_server):
+    """`panelist serve` on SQLite. Tests share it, so each works in a study of its own."""
+    yield from _lend(_server)
+
+
+@pytest.fixture
+def production(_production):
+    """gunicorn and a Celery worker, on PostgreSQL and Redis. Shared as `server` is."""
+    yield from _lend(_production)
+
+
+@pytest.fixture(params=["server", "production"])
+def site(request):
+    """Each of the two stacks in turn."""
+    return request.getfixturevalue(request.param)
