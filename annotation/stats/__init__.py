@@ -1,0 +1,1 @@
+"""Estimators on integer-coded arrays. NaN marks a figure that is undefined."""

@@ -1,0 +1,126 @@
+"""Krippendorff's alpha and raw agreement, with intervals from leaving out one item at a time.
+
+A unit is one thing that several people judged; an item may hold many units.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from annotation.stats.arrays import Floats, Ints, collapse, cross, divide, renumber, sum_by
+from annotation.stats.clusters import Grouping, Spread, square_shifts
+from annotation.stats.means import Scale, bound_estimates
+
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+
+_NO_OVERLAP = "undefined: nothing was judged by two annotators"
+_NO_VARIATION = "undefined: no variation"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    note: str = ""  # Why a figure is NaN.
+
+
+def estimate_alpha(unit: Ints, value: Floats, item: Ints, level: Level) -> Agreement:
+    """Estimate alpha (Krippendorff 2011) without a table of units by annotators or by values."""
+    if level == "ratio" and (value < 0).any():
+        return Agreement(note="undefined: a ratio scale has no negative values")
+    unit, value, item = _keep_pairable(unit, value, item)
+    if not len(unit):
+        return Agreement(note=_NO_OVERLAP)
+    points, category, counts = np.unique(value, return_inverse=True, return_counts=True)
+    if len(points) < 2:
+        return Agreement(note=_NO_VARIATION)
+    if level == "ordinal":
+        # Krippendorff's ordinal distance is the interval distance between mid-ranks.
+        points = np.cumsum(counts) - counts / 2
+
+    within = _sum_distances(unit, category, points, level) / (np.bincount(unit) - 1)
+    observed = sum_by(collapse(unit, item), within)
+    to_all = _sum_distances_to_all(points, counts, level)[category]
+    expected, total = to_all.sum(), len(unit)
+    alpha = float(1 - (total - 1) * observed.sum() / expected)
+
+    sizes = np.bincount(item)
+    rest = expected - 2 * sum_by(item, to_all) + _sum_distances(item, category, points, level)
+    if len(sizes) > 1 and (rest <= expected * 1e-12).any():
+        return Agreement(alpha, note="no interval: all the variation comes from one item")
+    without = 1 - divide((total - sizes - 1) * (observed.sum() - observed), rest)
+    return _bound(alpha, np.square(without - without.mean()), sizes / total, (-1, 1))
+
+
+def estimate_mirrored_alpha(
+    unit: Ints, value: Floats, mirrored: Floats, item: Ints, level: Level = "nominal"
+) -> Agreement:
+    """Add a copy of each unit with its winners swapped, so that no system counts as the first."""
+    units = np.concatenate([2 * unit, 2 * unit + 1])
+    return estimate_alpha(units, np.concatenate([value, mirrored]), np.tile(item, 2), level)
+
+
+def estimate_raw_agreement(unit: Ints, value: Floats, item: Ints) -> Agreement:
+    """Estimate the share of pairs of answers to the same unit that are equal."""
+    unit, value, item = _keep_pairable(unit, value, item)
+    if not len(unit):
+        return Agreement(note=_NO_OVERLAP)
+    points, category = np.unique(value, return_inverse=True)
+    sizes, unit_item = np.bincount(unit), collapse(unit, item)
+    pairs = sum_by(unit_item, sizes * (sizes - 1))
+    equal = pairs - sum_by(unit_item, _sum_distances(unit, category, points, "nominal"))
+    share, weight = float(equal.sum() / pairs.sum()), pairs / pairs.sum()
+    shifts = square_shifts((equal - share * pairs) / pairs.sum(), weight)
+    return _bound(share, shifts, weight, (0, 1))
+
+
+def _keep_pairable(unit: Ints, value: Floats, item: Ints) -> tuple[Ints, Floats, Ints]:
+    unit, keep = renumber(unit)[1], ~np.isnan(value)
+    keep &= sum_by(unit, keep)[unit] > 1
+    return renumber(unit[keep])[1], value[keep], renumber(item[keep])[1]
+
+
+def _sum_distances(group: Ints, category: Ints, points: Floats, level: Level) -> Floats:
+    """Sum the distances over all ordered pairs of values within each group."""
+    sizes = np.bincount(group)
+    if level == "nominal":
+        same = cross(group, category)
+        return np.square(sizes) - sum_by(collapse(same, group), np.bincount(same) ** 2)
+    if level == "ratio":
+        counts = sparse.csr_array((np.ones(len(group)), (group, category)))
+        total = np.zeros(len(sizes))
+        for code, point in enumerate(points):
+            present = np.bincount(group[category == code], minlength=len(sizes))
+            total += present * (counts @ _measure_ratio_distances(point, points))
+        return total
+    value = points[category]
+    deviation = value - (sum_by(group, value) / sizes)[group]
+    return sum_by(group, deviation**2) * (2 * sizes)
+
+
+def _sum_distances_to_all(points: Floats, counts: Ints, level: Level) -> Floats:
+    """Sum each distinct value's distances to every value in the data."""
+    if level == "nominal":
+        return np.asarray(counts.sum() - counts, dtype=np.float64)
+    if level == "ratio":
+        return np.array([counts @ _measure_ratio_distances(point, points) for point in points])
+    squares = np.square(points - np.average(points, weights=counts))
+    return np.asarray(counts.sum() * squares + counts @ squares)
+
+
+def _measure_ratio_distances(point: float, points: Floats) -> Floats:
+    return np.square(divide(points - point, points + point, 0))
+
+
+def _bound(value: float, shifts: Floats, weight: Floats, scale: Scale) -> Agreement:
+    if len(weight) < 2:
+        return Agreement(value, note="no interval: fewer than 2 items")
+    items = Grouping.build(
+        np.array([len(weight)]), np.array([shifts.sum()]), np.array([np.square(weight).sum()])
+    )
+    # Equal annotator and cell groupings cancel, which leaves the item part alone.
+    found = bound_estimates(np.array([value]), Spread(items, items, items), scale)
+    return Agreement(value, float(found.low[0]), float(found.high[0]))

@@ -1,0 +1,119 @@
+"""Bradley-Terry strengths and their differences, with clustered 95% intervals."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
+
+from annotation.stats.arrays import Floats, Ints, sum_by
+from annotation.stats.clusters import MIN_ITEMS, NO_SPREAD, Spread
+from annotation.stats.contrasts import Contrasts, build_laplacian
+from annotation.stats.means import Estimates
+from annotation.stats.votes import Votes, index_pairs
+
+MIN_POINTS = 10
+_MAX_STEPS = 200
+_TOLERANCE = 1e-11
+
+
+@dataclass(frozen=True)
+class BradleyTerry:
+    """Strengths are centred within each component, and comparable only there."""
+
+    component: Ints
+    strengths: Estimates
+    differences: Estimates  # In the order of `index_pairs`; NaN across components.
+
+
+def fit_bradley_terry(votes: Votes, *, virtual_ties: bool = True) -> BradleyTerry:
+    """Fit each connected group of systems alone.
+
+    Virtual ties keep an undefeated system's strength finite. Without them the fit is plain
+    maximum likelihood, and a group for which that has no solution is left undefined.
+    """
+    size = votes.systems
+    points = sum_by(votes.first * size + votes.second, votes.score, size**2)
+    points += sum_by(votes.second * size + votes.first, 1 - votes.score, size**2)
+    points = points.reshape(size, size)
+    count, component = connected_components(sparse.csr_array(points), directed=False)
+
+    figures = size + size * (size - 1) // 2
+    columns = [*np.full((4, figures), np.nan), *np.zeros((2, figures), dtype=np.int64)]
+    for label in range(count):
+        members = np.flatnonzero(component == label)
+        won = points[np.ix_(members, members)]
+        padded = won + (won + won.T > 0) * virtual_ties / max(2 * (len(members) - 1), 1)
+        strong, _ = connected_components(sparse.csr_array(padded), connection="strong")
+        if len(members) < 2 or strong > 1:
+            continue
+        found = _estimate_component(votes.select(component == label), won, padded)
+        first, second = np.triu_indices(len(members), 1)
+        pairs = size + index_pairs(members[first], members[second], size)
+        for column, field in zip(columns, fields(Estimates), strict=True):
+            column[np.concatenate([members, pairs])] = getattr(found, field.name)
+    return BradleyTerry(
+        component.astype(np.int64),
+        Estimates(*(column[:size] for column in columns)),
+        Estimates(*(column[size:] for column in columns)),
+    )
+
+
+def _estimate_component(votes: Votes, won: Floats, padded: Floats) -> Estimates:
+    """Estimate every strength, then every difference."""
+    strength = _maximise_likelihood(padded)
+    contrasts = Contrasts(votes, strength, _invert_information(strength, padded))
+    spread = Spread(*(contrasts.group_by(codes) for codes in votes.clusters))
+    first, second = contrasts.first, contrasts.second
+    value = np.append(strength, 0)[first] - np.append(strength, 0)[second]
+    half, p_value = spread.find_half_width(), spread.find_p_value(np.abs(value))
+
+    # A lopsided record leaves residuals too small to show its uncertainty.
+    lopsided = np.append(np.minimum(won.sum(axis=0), won.sum(axis=1)) < MIN_POINTS, False)
+    floored = lopsided[first] | lopsided[second] | (half < NO_SPREAD)
+    error = np.sqrt(contrasts.model_variance)
+    p_value = np.where(half < NO_SPREAD, 0, p_value)
+    p_value = np.where(
+        floored, np.maximum(p_value, 2 * special.ndtr(-np.abs(value) / error)), p_value
+    )
+    half = np.where(floored, np.maximum(half, special.ndtri(0.975) * error), half)
+
+    seen = np.append(_count_items(votes), spread.item.groups[0])
+    items = np.minimum(seen[first], seen[second])
+    half[items < MIN_ITEMS] = p_value[items < MIN_ITEMS] = np.nan
+    return Estimates(value, value - half, value + half, p_value, items, spread.annotator.groups)
+
+
+def _count_items(votes: Votes) -> Ints:
+    item, system = np.tile(votes.clusters.item, 2), np.concatenate([votes.first, votes.second])
+    seen = sparse.csr_array((np.ones(len(item), dtype=bool), (item, system)))
+    return np.bincount(seen.indices, minlength=votes.systems)
+
+
+def _maximise_likelihood(points: Floats) -> Floats:
+    """Run Newton's method on the table of points that each row won from each column."""
+
+    def measure_fit(strength: Floats) -> float:
+        return float((points * special.log_expit(strength[:, None] - strength)).sum())
+
+    strength = np.zeros(len(points))
+    for _ in range(_MAX_STEPS):
+        surprise = points * special.expit(strength - strength[:, None])
+        step = _invert_information(strength, points) @ (surprise - surprise.T).sum(axis=1)
+        # A full step can overshoot on lopsided records. The slack allows for rounding.
+        worst = measure_fit(strength) * (1 + 1e-12)
+        while measure_fit(strength + step) < worst:
+            step /= 2
+        strength += step
+        if np.abs(step).max() < _TOLERANCE:
+            break
+    return strength - float(strength.mean())
+
+
+def _invert_information(strength: Floats, points: Floats) -> Floats:
+    chance = special.expit(strength[:, None] - strength)
+    information = build_laplacian(points * chance * chance.T)
+    # The only null direction is the constant one, so the pseudo-inverse needs no cut-off.
+    shift, size = information.trace() / len(points) ** 2, len(points)
+    inverse: Floats = np.linalg.inv(information + shift) - 1 / (shift * size**2)
+    return inverse

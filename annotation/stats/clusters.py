@@ -1,0 +1,115 @@
+"""The two-way cluster jackknife: how far a figure could move with other items and annotators."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse, special
+
+from annotation.stats.arrays import Floats, Ints, Mask, cross, divide, renumber, sum_by
+
+MIN_ITEMS = 2
+MIN_ANNOTATORS = 5
+NO_SPREAD = 1e-9
+_BISECTIONS = 40
+
+
+class Clusters(NamedTuple):
+    """Each judgment's item, annotator and item-annotator cell."""
+
+    item: Ints
+    annotator: Ints
+    cell: Ints
+
+    @classmethod
+    def build(cls, item: Ints, annotator: Ints) -> Self:
+        return cls(item, annotator, cross(item, annotator))
+
+    def select(self, rows: Ints | Mask) -> "Clusters":
+        return Clusters(*(renumber(codes[rows])[1] for codes in self))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """What one way of grouping the judgments says about each of several figures."""
+
+    groups: Ints
+    variance: Floats
+    df: Floats
+
+    @classmethod
+    def build(cls, groups: Ints, squared_shifts: Floats, squared_weights: Floats) -> Self:
+        variance = divide(groups - 1, groups, 0) * squared_shifts
+        return cls(groups, variance, np.maximum(divide(1, squared_weights, 0) - 1, 1))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The uncertainty of several figures. Each part has its own critical value."""
+
+    item: Grouping
+    annotator: Grouping
+    cell: Grouping
+
+    @property
+    def annotator_variance(self) -> Floats:
+        extra = np.maximum(self.annotator.variance - self.cell.variance, 0)
+        return np.where(self.annotator.groups >= MIN_ANNOTATORS, extra, 0)
+
+    def find_half_width(self) -> Floats:
+        squared = special.stdtrit(self.item.df, 0.975) ** 2 * self.item.variance
+        squared += special.stdtrit(self.annotator.df, 0.975) ** 2 * self.annotator_variance
+        return np.where(self.item.groups >= MIN_ITEMS, np.sqrt(squared), np.nan)
+
+    def find_p_value(self, distance: Floats) -> Floats:
+        """Return the level at which the half-width equals `distance`.
+
+        The test is the interval inverted, so the two cannot disagree. The distance is split
+        between the item and annotator parts, by an angle, until both have the same tail area.
+        """
+        item_t = divide(distance, np.sqrt(self.item.variance), np.inf)
+        annotator_t = divide(distance, np.sqrt(self.annotator_variance), np.inf)
+        angle = np.where(np.isinf(annotator_t), 0, np.pi / 2)
+        both = np.isfinite(item_t) & np.isfinite(annotator_t)
+        split = np.full(both.sum(), np.pi / 4)
+        for step in range(_BISECTIONS):
+            item_tail = special.stdtr(self.item.df[both], -item_t[both] * np.cos(split))
+            other_tail = special.stdtr(self.annotator.df[both], -annotator_t[both] * np.sin(split))
+            split += np.where(item_tail < other_tail, 1, -1) * np.pi / 2 ** (step + 3)
+        angle[both] = split
+        # The larger part is the one that a small error in the angle leaves unchanged.
+        by_item = angle < np.pi / 4
+        t = np.where(by_item, item_t, annotator_t) * np.maximum(np.cos(angle), np.sin(angle))
+        tail = special.stdtr(np.where(by_item, self.item.df, self.annotator.df), -t)
+        return np.where(self.item.groups >= MIN_ITEMS, 2 * tail, np.nan)
+
+
+def square_shifts(influence: Floats, weight: Floats) -> Floats:
+    """Return the square of how far a figure moves when a group is left out."""
+    return np.square(influence / np.maximum(1 - weight, 0.01))
+
+
+def measure_spread(
+    figure: Ints, figures: int, influence: Floats, weight: Floats, clusters: Clusters
+) -> Spread:
+    """Jackknife many figures at once. Each row belongs to one figure, whose weights sum to 1."""
+    # As one complex number, influence and weight share a single pass of sparse summation.
+    packed = influence + 1j * weight
+
+    def group_by(codes: Ints) -> Grouping:
+        shape = (codes.max(initial=0) + 1, max(figures, 1))
+        sums = sparse.coo_array((packed, (codes, figure)), shape=shape)
+        # Summing duplicates sorts each line, so lay the matrix out with its lines short.
+        if shape[0] >= shape[1]:
+            sums = sums.tocsr()
+            owner = sums.indices
+        else:
+            sums = sums.tocsc()
+            owner = np.repeat(np.arange(figures), np.diff(sums.indptr))
+        return Grouping.build(
+            np.bincount(owner, minlength=figures),
+            sum_by(owner, square_shifts(sums.data.real, sums.data.imag), figures),
+            sum_by(owner, sums.data.imag**2, figures),
+        )
+
+    return Spread(*(group_by(codes) for codes in clusters))

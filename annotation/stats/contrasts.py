@@ -1,0 +1,115 @@
+"""The cluster jackknife for all Bradley-Terry strengths and differences at once."""
+
+import numpy as np
+from scipy import sparse, special
+
+from annotation.stats.arrays import Floats, Ints, Mask, divide, renumber, sum_by
+from annotation.stats.clusters import Grouping, square_shifts
+from annotation.stats.votes import Votes
+
+# Treating a group exactly takes a systems-by-systems table. These bound the entries of all tables.
+_ALL_EXACT_ENTRIES = 12_000_000
+_HEAVY_ENTRIES = 3_000_000
+_BATCH_ENTRIES = 200_000
+
+
+def build_laplacian(weights: Floats) -> Floats:
+    """Sum weight times x xᵀ over pairs, where x is +1 for a table's row and -1 for its column."""
+    laplacian = -(weights + weights.swapaxes(-1, -2))
+    diagonal = np.arange(weights.shape[-1])
+    laplacian[..., diagonal, diagonal] -= laplacian.sum(axis=-1)
+    return laplacian
+
+
+class Contrasts:
+    """Each strength, then each difference, as `first` minus `second`.
+
+    A strength is its system's difference from an extra system fixed at zero.
+    """
+
+    def __init__(self, votes: Votes, strength: Floats, covariance: Floats) -> None:
+        size = votes.systems
+        first, second = np.triu_indices(size, 1)
+        self.first = np.concatenate([np.arange(size), first])
+        self.second = np.concatenate([np.full(size, size), second])
+        self.model_variance = self._read(np.pad(covariance, (0, 1)))
+
+        chance = special.expit(strength[:, None] - strength)
+        self._votes = votes
+        self._pair = votes.first * size + votes.second
+        self._residual = votes.score - chance.ravel()[self._pair]
+        self._information = (chance * chance.T).ravel()[self._pair]
+        self._response = np.pad(covariance, ((0, 1), (0, 0)))
+        own = covariance.diagonal()
+        self._leverage = (own[:, None] + own - 2 * covariance).ravel()[self._pair]
+        self._leverage *= self._information
+        table = sum_by(self._pair, self._information, size**2).reshape(size, size)
+        self._total = self._propagate(build_laplacian(table))
+        self._exposure = table.sum(axis=0) + table.sum(axis=1)
+
+    def group_by(self, codes: Ints) -> Grouping:
+        """Treat the groups exactly; if there are too many, pool all but the most influential."""
+        group = renumber(codes)[1]
+        leverage = sum_by(group, self._leverage)
+        heavy = np.ones(len(leverage), dtype=bool)
+        entries = self._votes.systems**2
+        if len(leverage) * entries > _ALL_EXACT_ENTRIES:
+            last = -min(_HEAVY_ENTRIES // entries + 1, len(leverage))
+            # The margin keeps equal groups together, whatever rounding does to them.
+            heavy = leverage > np.partition(leverage, last)[last] * (1 + 1e-6)
+        exact = heavy[group]
+        shifts, squares, weight = self._sum_exactly(group, exact)
+        if not heavy.all():
+            pooled_shifts, pooled_squares = self._sum_pooled(group, ~exact, 1 - weight)
+            shifts, squares = shifts + pooled_shifts, squares + pooled_squares
+        return Grouping.build(np.full(len(shifts), len(leverage)), shifts, squares)
+
+    def _sum_exactly(self, group: Ints, rows: Mask) -> tuple[Floats, Floats, Floats]:
+        size = self._votes.systems
+        labels, group = renumber(group[rows])
+        where, shape = (group, self._pair[rows]), (len(labels), size**2)
+        residuals = sparse.csr_array((self._residual[rows], where), shape=shape)
+        information = sparse.csr_array((self._information[rows], where), shape=shape)
+        shifts, squares, weights = np.zeros((3, len(self.first)))
+        step = max(_BATCH_ENTRIES // size**2, 1)
+        for start in range(0, len(labels), step):
+            residual = residuals[start : start + step].toarray().reshape(-1, size, size)
+            moved = (residual.sum(axis=2) - residual.sum(axis=1)) @ self._response.T
+            tables = information[start : start + step].toarray().reshape(-1, size, size)
+            weight = self._propagate(build_laplacian(tables)) / self._total
+            influence = moved[:, self.first] - moved[:, self.second]
+            shifts += square_shifts(influence, weight).sum(axis=0)
+            squares += np.square(weight).sum(axis=0)
+            weights += weight.sum(axis=0)
+        return shifts, squares, weights
+
+    def _sum_pooled(self, group: Ints, rows: Mask, weight: Floats) -> tuple[Floats, Floats]:
+        """Take light groups from their covariance matrix, and correct by their typical weight.
+
+        A group's weight in a difference is taken to follow its share of the two systems' votes.
+        """
+        votes = self._votes
+        residual, information = self._residual[rows], self._information[rows]
+        system = np.column_stack([votes.first[rows], votes.second[rows]]).ravel()
+        packed = np.column_stack([1j * information + residual, 1j * information - residual]).ravel()
+        shape = (group.max() + 1, votes.systems)
+        sums = sparse.csr_array((packed, (np.repeat(group[rows], 2), system)), shape=shape)
+        scores, shares = sums.real, sums.imag
+        covariance = np.maximum(self._propagate((scores.T @ scores).toarray()), 0)
+
+        scale = self._exposure**-2
+        gram = np.pad((shares.T @ shares).toarray() * np.outer(scale, scale), (0, 1))
+        total = np.append(shares.sum(axis=0) * scale, 0)
+        first, second = self.first, self.second
+        squares = gram[first, first] + gram[second, second] + 2 * gram[first, second]
+        typical = weight * divide(squares, (total[first] + total[second]) ** 2, 0)
+        return square_shifts(np.sqrt(covariance), typical), typical * weight
+
+    def _propagate(self, matrix: Floats) -> Floats:
+        """Return cᵀ M matrix M c for every contrast c, where M is the model's covariance."""
+        return self._read(self._response @ matrix @ self._response.T)
+
+    def _read(self, matrix: Floats) -> Floats:
+        own = matrix.diagonal(axis1=-2, axis2=-1)
+        shared = matrix[..., self.first, self.second]
+        return own[..., self.first] + own[..., self.second] - 2 * shared
