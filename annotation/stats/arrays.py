@@ -36,7 +36,7 @@ def collapse(codes: Ints, labels: Ints) -> Ints:
 
 
 def divide(top: NDArray[Any] | float, bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
-    quotient = np.full(np.broadcast(top, bottom).shape, otherwise)
+    quotient = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=np.float64)
     np.divide(top, bottom, out=quotient, where=bottom != 0)
     return quotient
 
