@@ -26,8 +26,12 @@ _SIGNATURES = {
 _CODE_PAGES = [f"cp{n}" for n in (874, 932, 949, 950, 1250, 1251, 1253, 1254, 1255, 1256, 1257)]
 _SAMPLE_BYTES = 1_000_000
 _ADVICE = "Save the file as UTF-8 (in Excel, “CSV UTF-8”)."
-# What other alphabets look like when read as Western: runs of accents, or signs within words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d][¡-©«¬¯±³¶¸¹¼-¿×÷][a-zà-ÿ]|[ƒ‚„†‡ˆ‰][^\x00-\x7f]{2}")
+# What other code pages look like when they are read as Western.
+_NOT_WESTERN = re.compile(
+    r"[À-ÿ]{4}|[ƒ‚„†‡ˆ‰][^\x00-\x7f]{2}"  # Other scripts: runs of accents and signs.
+    r"|[^\W\d][¡-©«¬¯±³¶¸¹¼-¿×÷][a-zà-ÿ]|[£¯][a-z]|[a-z][³¹](?!\w)(?<=[a-z]{3}.)"  # Polish.
+    r"|[ýþð]|ì[a-z]|è[aiouí]|ø[íá]"  # Turkish and Czech.
+)
 
 
 def decode_text(file: SourceFile) -> tuple[str, list[str]]:
@@ -54,10 +58,11 @@ def decode_text(file: SourceFile) -> tuple[str, list[str]]:
         )
     text, code_page = guess
     excerpt = " ".join(text[max(0, offset - 20) : offset + 20].split())
-    return text, [
+    warning = (
         f"{place}: the text is not UTF-8, so it was read as {code_page}: {excerpt!r}. "
         f"Does that look wrong? {_ADVICE}"
-    ]
+    )
+    return text, [warning]
 
 
 def _detect_unmarked_utf16(data: bytes) -> str | None:

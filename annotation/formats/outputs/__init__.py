@@ -32,7 +32,7 @@ def read_outputs(
                 f"{', '.join(file.name for file in files)}: there is no column {quote(theirs)} "
                 f"to use as the {ours}. The columns found are {quote_all(found)}."
             )
-    layouts = [detect_layout(table, mapping, problems) for table in tables]
+    layouts = [detect_layout(table, mapping, problems, alone=len(files) == 1) for table in tables]
     if all(layout.source is None for layout in layouts):
         problems.stop(
             f"{files[0].name}: no column holds the source, the input that the systems were given. "

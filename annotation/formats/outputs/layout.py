@@ -8,7 +8,9 @@ from typing import Literal
 
 from annotation.formats.columns import Aliases, describe_columns, match_columns
 from annotation.formats.problems import Problems, quote, quote_all
-from annotation.formats.tables import Table, fold_name
+from annotation.formats.tables import INDEX_COLUMN, Table, fold_name
+
+Shape = Literal["long", "wide", "nested"]
 
 ALIASES: Aliases = {
     "item": (
@@ -27,10 +29,12 @@ ALIASES: Aliases = {
     "outputs": ("responses", "completions", "generations", "predictions"),
     "reference": (),
 }
+_ITEM_NAMES = {fold_name(name) for name in ("item", *ALIASES["item"])}
+_SOURCE_NAMES = {fold_name(name) for name in ("source", *ALIASES["source"])}
 _REFERENCE = re.compile(r"(?:references?|refs?|target|gold|groundtruth|referencetext)\d*")
 # In a wide file every other column is a system, except these, which nobody would call one.
 _DESCRIPTIVE = re.compile(
-    r"category|domain|topic|language|lang|split|dataset|notes?|comments?|metadata.*|meta(?:\..*)?"
+    r"category|domain|topic|language|lang|split|dataset|(?:note|comment|remark)s?|metadata.*"
 )
 
 
@@ -38,7 +42,7 @@ _DESCRIPTIVE = re.compile(
 class Layout:
     """Where a row keeps each thing, as positions among the table's columns."""
 
-    shape: Literal["long", "wide", "nested"]
+    shape: Shape
     item: int | None
     source: int | None
     references: list[int]
@@ -48,72 +52,72 @@ class Layout:
     sole_system: str  # Of a long file with no system column.
 
 
-def detect_layout(table: Table, mapping: Mapping[str, str], problems: Problems) -> Layout:
+def detect_layout(
+    table: Table, mapping: Mapping[str, str], problems: Problems, *, alone: bool
+) -> Layout:
+    """Among other files, one may hold no outputs and supply only sources and references."""
     roles = match_columns(table, ALIASES, mapping, problems)
-    folded = [fold_name(column) for column in table.columns]
-    rest = [
-        i for i, name in enumerate(folded) if i not in roles.values() and name != "unnamedindex"
-    ]
-    # Beside a column that is named or mapped as the reference, `gold` may well be a system.
-    references = [roles["reference"]] if "reference" in roles else []
-    references += [
-        i
-        for i in rest
-        if _REFERENCE.fullmatch(folded[i]) and (not references or folded[i].startswith("ref"))
-    ]
-    rest = [i for i in rest if i not in references]
     if "item" not in roles and "source" not in roles:
         problems.stop(
             f"{table.name}: no column says which item a row belongs to. Name the columns 'item' "
             f"and 'source', or map them, as in source=COLUMN. {describe_columns(table)}"
         )
-
-    shape: Literal["long", "wide", "nested"]
-    sole_system = ""
-    if "outputs" in roles and table.unit != "row" and not {"system", "output"} <= roles.keys():
-        shape, outputs = "nested", [roles["outputs"]]
-    elif "output" in roles or ("outputs" in roles and "system" in roles):
-        shape, outputs = "long", [roles.get("output", roles.get("outputs", 0))]
-        if "system" not in roles:
-            sole_system = PurePath(table.name).stem
-            problems.warn(
-                f"{table.name}: no column names the system, so it is called {quote(sole_system)} "
-                f"after the file. {describe_columns(table)}"
-            )
-    else:
-        shape = "wide"
-        ids = {fold_name(name) for name in ALIASES["item"]}
-        outputs = [
-            i for i in rest if not _DESCRIPTIVE.fullmatch(folded[i]) and folded[i] not in ids
-        ]
-        if "system" in roles or not outputs:
+    folded = {i: fold_name(name) for i, name in enumerate(table.columns) if name != INDEX_COLUMN}
+    if "source" not in roles and folded.get(roles["item"]) in _SOURCE_NAMES:
+        roles["source"] = roles["item"]
+    rest = {i: name for i, name in folded.items() if i not in roles.values()}
+    references = _find_references(roles, rest)
+    shape = _detect_shape(table, roles)
+    if shape == "wide":
+        outputs = [i for i in rest if i not in references and _may_be_system(rest[i])]
+        if "system" in roles or (alone and not outputs):
             problems.stop(
                 f"{table.name}: no column holds the outputs. Name it 'output', or map it, as in "
                 f"output=COLUMN. {describe_columns(table)}"
             )
-    used = {*outputs, *references, roles.get("item"), roles.get("source")}
-    if shape == "long":
-        used.add(roles.get("system"))
-    metadata = [i for i, name in enumerate(folded) if i not in used and name != "unnamedindex"]
+        if alone and table.columns[0] == INDEX_COLUMN:
+            roles.setdefault("item", 0)
+    else:
+        outputs = [roles["output" if shape == "long" and "output" in roles else "outputs"]]
+
+    item, source = roles.get("item"), roles.get("source")
+    system = roles.get("system") if shape == "long" else None
+    sole_system = ""
+    if shape == "long" and system is None:
+        sole_system = PurePath(table.name).stem
+        problems.warn(
+            f"{table.name}: no column names the system, so it is called {quote(sole_system)} "
+            f"after the file. {describe_columns(table)}"
+        )
+    used = {item, source, system, *outputs, *references}
+    metadata = [i for i in folded if i not in used]
     _warn_of_metadata(table, shape, [table.columns[i] for i in metadata], problems)
-    return Layout(
-        shape,
-        roles.get("item"),
-        roles.get("source"),
-        references,
-        outputs,
-        roles.get("system") if shape == "long" else None,
-        metadata,
-        sole_system,
-    )
+    return Layout(shape, item, source, references, outputs, system, metadata, sole_system)
+
+
+def _detect_shape(table: Table, roles: Mapping[str, int]) -> Shape:
+    if "outputs" in roles and table.unit != "row" and "system" not in roles:
+        return "nested"
+    return "long" if "output" in roles or "outputs" in roles else "wide"
+
+
+def _find_references(roles: Mapping[str, int], rest: Mapping[int, str]) -> list[int]:
+    others = [i for i, name in rest.items() if _REFERENCE.fullmatch(name)]
+    if "reference" not in roles:
+        return others
+    # Beside a column that is named or mapped as the reference, `gold` may well be a system.
+    return [roles["reference"], *(i for i in others if rest[i].startswith("ref"))]
+
+
+def _may_be_system(folded: str) -> bool:
+    return folded not in _ITEM_NAMES and not _DESCRIPTIVE.fullmatch(folded)
 
 
 def _warn_of_metadata(table: Table, shape: str, names: list[str], problems: Problems) -> None:
     if shape == "wide" and names:
         problems.warn(f"{table.name}: read as metadata, not as systems: {quote_all(names)}.")
         return
-    sources = {fold_name(name) for name in ALIASES["source"]}
-    if doubtful := [name for name in names if fold_name(name) in sources]:
+    if doubtful := [name for name in names if fold_name(name) in _SOURCE_NAMES]:
         problems.warn(
             f"{table.name}: read as metadata, not as the source: {quote_all(doubtful)}. "
             f"To change that, map a column, as in source={doubtful[0]}."

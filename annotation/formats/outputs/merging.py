@@ -1,8 +1,11 @@
 """Gathers rows from any number of files into items, refusing those that disagree."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from annotation.formats.problems import Problems, quote, quote_all
@@ -10,6 +13,8 @@ from annotation.formats.tables import Table
 from annotation.records import BOTH_BAD, TIE, ItemRecord
 
 MAX_NAME_LENGTH = 200
+
+_NUMBER = re.compile(r"[-+.,\d]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +41,8 @@ class Merger:
         self._origins: dict[str, tuple[Table, int]] = {}
         self._sourceless: set[str] = set()
         self._systems: dict[str, str] = {}
-        self._metadata: dict[str, list[tuple[list[str], dict[str, Any]]]] = defaultdict(list)
+        # By item, then by the systems that the row spoke of.
+        self._metadata: dict[str, dict[tuple[str, ...], dict[str, Any]]] = defaultdict(dict)
         self._repeats: list[str] = []
 
     def add_item(self, item_id: str, source: str | None, table: Table, number: int) -> ItemRecord:
@@ -53,11 +59,13 @@ class Merger:
             self._origins[item_id] = table, number
             self._sourceless.discard(item_id)
         elif source and source != item.source:  # People often write it on the first row alone.
-            spacing = " in its spacing" if source.split() == item.source.split() else ""
+            at = next(i for i, (a, b) in enumerate(zip_longest(source, item.source)) if a != b)
             raise RowError(
                 "source",
-                f"the source of item {quote(item_id)} differs{spacing} from the one in "
-                f"{self._locate(item_id)}. Make them equal, or give each its own id.",
+                f"the source of item {quote(item_id)} differs from the one in "
+                f"{self._locate(item_id)}: from character {at + 1} it reads "
+                f"{quote(source[at : at + 20])}, not {quote(item.source[at : at + 20])}. "
+                "Make them equal, or give each its own id.",
             )
         return item
 
@@ -86,17 +94,15 @@ class Merger:
                 f"({quote(item.outputs[system])}). Remove one, or name the two runs apart.",
             )
 
-    def add_metadata(self, item: ItemRecord, systems: list[str], values: dict[str, Any]) -> None:
-        rows = self._metadata[item.id]
-        for earlier_systems, earlier in rows:
-            if earlier_systems == systems:
-                for column, value in values.items():
-                    if earlier.get(column, value) != value:
-                        raise RowError(
-                            column,
-                            f"this row repeats one of item {quote(item.id)} but differs here.",
-                        )
-        rows.append((systems, values))
+    def add_metadata(
+        self, item: ItemRecord, systems: tuple[str, ...], values: dict[str, Any]
+    ) -> None:
+        earlier = self._metadata[item.id].setdefault(systems or ("",), values)
+        if earlier is not values:
+            for column, value in values.items():
+                if earlier.setdefault(column, value) != value:
+                    message = f"this row repeats one of item {quote(item.id)} but differs here."
+                    raise RowError(column, message)
 
     def finish(self) -> OutputSet:
         self._problems.raise_errors()
@@ -111,7 +117,7 @@ class Merger:
         self._settle_metadata()
         self._warn_of_gaps(items, counts)
         systems = [system for system in self._systems if counts[system]]
-        self._warn_of_lookalikes("Systems", systems, [name.casefold() for name in systems])
+        self._warn_of_lookalikes("Systems", systems, [_fold_system(name) for name in systems])
         self._warn_of_lookalikes("Items", self._items, [name.strip() for name in self._items])
         return OutputSet(items, systems, self._problems.warnings)
 
@@ -124,7 +130,7 @@ class Merger:
         varying: dict[str, None] = {}
         for item_id, rows in self._metadata.items():
             metadata = self._items[item_id].metadata
-            for _, values in rows:
+            for values in rows.values():
                 for column, value in values.items():
                     if metadata.setdefault(column, value) != value:
                         varying[column] = None
@@ -135,7 +141,7 @@ class Merger:
             for column in varying.keys() & metadata.keys():
                 metadata[column] = {
                     system: values[column]
-                    for systems, values in rows
+                    for systems, values in rows.items()
                     if column in values
                     for system in systems
                 }
@@ -153,6 +159,11 @@ class Merger:
             )
         if bare := [item.id for item in self._items.values() if not item.outputs]:
             warn(f"Items with no output at all were left out: {quote_all(bare, 5)}.")
+        if blank := [item.id for item in items if not item.source.strip()]:
+            warn(f"Items with an empty source are kept: {quote_all(blank, 5)}.")
+        worded = {s for item in items for s, t in item.outputs.items() if not _NUMBER.fullmatch(t)}
+        if worded and (numeric := [system for system in counts if system not in worded]):
+            warn(f"Check that these are systems, as they hold no words: {quote_all(numeric, 5)}.")
         empty = [s for item in items for s, text in item.outputs.items() if not text.strip()]
         if empty:
             warn(
@@ -169,6 +180,10 @@ class Merger:
             self._problems.warn(
                 f"{kind} whose names look alike are kept apart: {quote_all(alike, 6)}."
             )
+
+
+def _fold_system(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _check_system(name: str) -> None:

@@ -34,7 +34,7 @@ def read_rows(table: Table, layout: Layout, merger: Merger, problems: Problems) 
                     for i in layout.metadata
                     if cells[i] is not MISSING
                 }
-                merger.add_metadata(item, [system for system, _, _ in outputs], values)
+                merger.add_metadata(item, tuple(system for system, _, _ in outputs), values)
         except RowError as error:
             problems.add(f"{table.locate(number, error.column)}: {error}")
     if empty and not problems.errors:

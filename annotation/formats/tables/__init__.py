@@ -7,10 +7,10 @@ from annotation.formats.problems import Problems
 from annotation.formats.source import SourceFile
 from annotation.formats.tables.delimited import read_delimited
 from annotation.formats.tables.json_rows import looks_like_json, read_json
-from annotation.formats.tables.table import MISSING, Table, fold_name
+from annotation.formats.tables.table import INDEX_COLUMN, MISSING, Table, fold_name
 from annotation.formats.tables.workbook import read_workbook
 
-__all__ = ["MISSING", "Table", "fold_name", "read_table"]
+__all__ = ["INDEX_COLUMN", "MISSING", "Table", "fold_name", "read_table"]
 
 _Reader = Callable[[SourceFile, Collection[str], Problems], Table]
 

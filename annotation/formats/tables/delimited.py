@@ -59,12 +59,12 @@ def _rate_separator(text: str, separator: str, expected: Collection[str]) -> tup
 
 def _is_padded(text: str, separator: str) -> bool:
     """Tell whether a space follows each separator as a matter of style, header and data alike."""
-    rows = [row for row in _sample_rows(text, separator) if len(row) > 1]
-    return (
-        len(rows) > 1
-        and all(cell[:1] in (" ", "") for row in rows for cell in row[1:])
-        and (rows[0][1].startswith(" "))
-    )
+    # Without its quoted parts, the text holds only true separators.
+    bare = _QUOTED_CELL.sub('""', text[:_SAMPLE_CHARACTERS])
+    lines = [line for line in bare.splitlines()[:HEAD_ROWS] if separator in line]
+    unpadded = re.compile(re.escape(separator) + "[^ ]")
+    padded = sum(separator + " " in line for line in lines)
+    return padded > 1 and not any(unpadded.search(line) for line in lines)
 
 
 def _has_literal_quotes(text: str) -> bool:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from annotation.formats.problems import Problems, quote
 from annotation.formats.tables import table as limits
-from annotation.formats.tables.table import Row, Table, describe_excess, fold_name
+from annotation.formats.tables.table import INDEX_COLUMN, Row, Table, describe_excess, fold_name
 
 HEAD_ROWS = 30
 
@@ -28,7 +28,7 @@ def build_table(
     header = [cell.strip() for cell in cells]
     body = head[start + 1 :]
     if not header[0] and body and all(row[0].isdecimal() for _, row in body):
-        header[0] = "unnamed index"  # As pandas and R write it.
+        header[0] = INDEX_COLUMN
     columns = [column for column in header if column]
     _check_columns(f"{name}, row {number}", columns, problems)
     return Table(name, columns, _align_rows(name, header, chain(body, rows), problems, has_nul))
@@ -77,10 +77,9 @@ def _align_rows(
             problems.stop(describe_excess(name, max_rows, "rows"))
         if not (cells and cells[0].strip()) and not "".join(cells).strip():
             continue
-        if cells[-1] == header[-1] and list(cells[1:]) == header[1:]:
-            if cells[0].lstrip("\ufeff") == header[0]:  # Files joined end to end.
-                problems.warn(f"{name}, row {number}: a repeat of the header was skipped.")
-                continue
+        if cells[-1] == header[-1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+            problems.warn(f"{name}, row {number}: a repeat of the header was skipped.")
+            continue
         if len(cells) < needed or (len(cells) > width and "".join(cells[width:]).strip()):
             problems.add(
                 f"{name}, row {number}: the header has {needed} columns but this row, which starts "
@@ -88,6 +87,7 @@ def _align_rows(
                 "quotes round any cell that holds a separator or a line break."
             )
             continue
+        values = cells
         if not regular or len(cells) != width:
             stray = [i for i, cell in enumerate(cells[:width]) if not header[i] and cell.strip()]
             if stray:
@@ -96,12 +96,12 @@ def _align_rows(
                     "but has no name in the header. Name the column or remove it."
                 )
                 continue
-            cells = [cells[i] for i in named]
+            values = [cells[i] for i in named]
         if has_nul and "\0" in "".join(cells):
-            column = next(header[i] for i, cell in zip(named, cells, strict=True) if "\0" in cell)
+            column = next(header[i] for i in named if "\0" in cells[i])
             problems.add(
                 f"{name}, row {number}, field {quote(column)}: the text holds a NUL character, "
                 "which cannot be stored. Remove it."
             )
             continue
-        yield number, cells
+        yield number, values

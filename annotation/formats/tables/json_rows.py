@@ -123,7 +123,8 @@ def _parse_document(
         position = _skip_space(text, end)
         if len(values) > limits.MAX_ROWS:
             problems.stop(describe_excess(name, limits.MAX_ROWS, "rows"))
-    if len(values) == 1 and isinstance(wrapper := values[0], dict):
+    if len(values) == 1 and text[_skip_space(text, 0)] == "{":
+        wrapper = values[0]
         lists = [k for k, v in wrapper.items() if v and type(v) is list and type(v[0]) is dict]
         if len(lists) == 1 and sum(fold_name(key) in expected for key in wrapper) < 2:
             values = wrapper[lists[0]]
@@ -142,6 +143,15 @@ def _skip_space(text: str, position: int) -> int:
 def _explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+        if after == "```":
+            cause = "remove the Markdown fence"
+        elif after.startswith(("//", "/*", "#")):
+            cause = "JSON allows no comments"
+        elif after.startswith("'"):
+            cause = "JSON needs double quotes"
+        elif before.endswith(",") and after.startswith(("]", "}")):
+            cause = "remove the comma before the closing bracket"
         return f"this is not valid JSON at column {error.colno} ({cause})"
     if isinstance(error, RecursionError):
         return _TOO_DEEP

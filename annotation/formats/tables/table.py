@@ -8,6 +8,9 @@ from typing import Any, Final
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 
+INDEX_COLUMN = "unnamed index"
+"""Our name for the row numbers that pandas and R write under an empty heading."""
+
 MISSING: Final = object()
 """Stands in a row for a key that its JSON object lacks."""
 

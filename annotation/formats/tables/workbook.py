@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -31,15 +32,10 @@ def read_workbook(file: SourceFile, expected: Collection[str], problems: Problem
     try:
         _inspect_archive(file, problems)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-        ratings = (
-            {
-                sheet.name: _rate_sheet(book.get_sheet_by_name(sheet.name), expected)
-                for sheet in book.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible
-            }
-            if len(book.sheet_names) > 1
-            else dict.fromkeys(book.sheet_names, 0)
-        )
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        ratings = dict.fromkeys(names, 0)
+        if len(names) > 1:
+            ratings = {name: _rate_sheet(book.get_sheet_by_name(name), expected) for name in names}
         filled = [name for name, rating in ratings.items() if rating >= 0]
         if not filled:
             problems.stop(f"{file.name}: the workbook is empty.")
@@ -63,7 +59,7 @@ def _inspect_archive(file: SourceFile, problems: Problems) -> None:
         for member in archive.infolist():
             # Reading each member to its end also proves the size that the archive claims for it.
             with archive.open(member) as stream:
-                _inspect_member(file.name, iter(lambda: stream.read(1 << 22), b""), problems)  # noqa: B023
+                _inspect_member(file.name, iter(partial(stream.read, 1 << 22), b""), problems)
 
 
 def _inspect_member(name: str, chunks: Iterator[bytes], problems: Problems) -> None:
