@@ -91,10 +91,8 @@ def _find_scale(rows: Sequence[JudgmentRow], rating: Floats) -> tuple[Scale | No
     if stated == {scale}:
         return scale, []
     cause = "The ratings do not fit one stated scale" if stated else "No scale was given"
-    return scale, [
-        f"{cause}, so it is inferred to run from {_simplify(scale[0])} to {_simplify(scale[1])}; "
-        "another scale would change the intervals."
-    ]
+    low, high = map(_simplify, scale)
+    return scale, [f"{cause}, so the intervals use an inferred scale of {low} to {high}."]
 
 
 def _warn_of_uneven_items(unit: Ints, counts: Ints, items: int) -> list[str]:

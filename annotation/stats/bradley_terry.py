@@ -71,12 +71,11 @@ def _estimate_component(votes: Votes, won: Floats, padded: Floats) -> Estimates:
     # A lopsided record leaves residuals too small to show its uncertainty.
     lopsided = np.append(np.minimum(won.sum(axis=0), won.sum(axis=1)) < MIN_POINTS, False)
     floored = lopsided[first] | lopsided[second] | (half < NO_SPREAD)
-    error = np.sqrt(contrasts.model_variance)
+    floor = 1.96 * np.sqrt(contrasts.model_variance)
+    floor_p = 2 * special.ndtr(special.ndtri(0.025) * np.abs(value) / floor)
     p_value = np.where(half < NO_SPREAD, 0, p_value)
-    p_value = np.where(
-        floored, np.maximum(p_value, 2 * special.ndtr(-np.abs(value) / error)), p_value
-    )
-    half = np.where(floored, np.maximum(half, special.ndtri(0.975) * error), half)
+    p_value = np.where(floored, np.maximum(p_value, floor_p), p_value)
+    half = np.where(floored, np.maximum(half, floor), half)
 
     seen = np.append(_count_items(votes), spread.item.groups[0])
     items = np.minimum(seen[first], seen[second])
@@ -85,9 +84,10 @@ def _estimate_component(votes: Votes, won: Floats, padded: Floats) -> Estimates:
 
 
 def _count_items(votes: Votes) -> Ints:
-    item, system = np.tile(votes.clusters.item, 2), np.concatenate([votes.first, votes.second])
-    seen = sparse.csr_array((np.ones(len(item), dtype=bool), (item, system)))
-    return np.bincount(seen.indices, minlength=votes.systems)
+    item = np.repeat(votes.clusters.item, 2)
+    system = np.column_stack([votes.first, votes.second]).ravel()
+    seen = sparse.csr_array((np.ones(len(item), dtype=bool), (system, item)))
+    return np.asarray(np.diff(seen.indptr), dtype=np.int64)
 
 
 def _maximise_likelihood(points: Floats) -> Floats:

@@ -9,8 +9,9 @@ from annotation.stats.votes import Votes
 
 # Treating a group exactly takes a systems-by-systems table. These bound the entries of all tables.
 _ALL_EXACT_ENTRIES = 12_000_000
-_HEAVY_ENTRIES = 3_000_000
-_BATCH_ENTRIES = 200_000
+_HEAVY_ENTRIES = 1_000_000
+_BATCH_ENTRIES = 100_000
+_DENSE_ENTRIES_PER_VOTE = 12
 
 
 def build_laplacian(weights: Floats) -> Floats:
@@ -43,7 +44,7 @@ class Contrasts:
         own = covariance.diagonal()
         self._leverage = (own[:, None] + own - 2 * covariance).ravel()[self._pair]
         self._leverage *= self._information
-        table = sum_by(self._pair, self._information, size**2).reshape(size, size)
+        table = self._tabulate(slice(None), self._information)
         self._total = self._propagate(build_laplacian(table))
         self._exposure = table.sum(axis=0) + table.sum(axis=1)
 
@@ -64,18 +65,23 @@ class Contrasts:
             shifts, squares = shifts + pooled_shifts, squares + pooled_squares
         return Grouping.build(np.full(len(shifts), len(leverage)), shifts, squares)
 
-    def _sum_exactly(self, group: Ints, rows: Mask) -> tuple[Floats, Floats, Floats]:
+    def _sum_exactly(self, group: Ints, chosen: Mask) -> tuple[Floats, Floats, Floats]:
         size = self._votes.systems
-        labels, group = renumber(group[rows])
-        where, shape = (group, self._pair[rows]), (len(labels), size**2)
-        residuals = sparse.csr_array((self._residual[rows], where), shape=shape)
-        information = sparse.csr_array((self._information[rows], where), shape=shape)
+        labels, group = renumber(group[chosen])
+        # NumPy sorts narrow integers in linear time.
+        order = np.argsort(group.astype(np.min_scalar_type(len(labels))), kind="stable")
+        rows, group = np.flatnonzero(chosen)[order], group[order]
         shifts, squares, weights = np.zeros((3, len(self.first)))
         step = max(_BATCH_ENTRIES // size**2, 1)
         for start in range(0, len(labels), step):
-            residual = residuals[start : start + step].toarray().reshape(-1, size, size)
+            batch = slice(*np.searchsorted(group, [start, start + step]))
+            entry = (group[batch] - start) * size**2 + self._pair[rows[batch]]
+            shape = (min(step, len(labels) - start), size, size)
+            residual, tables = (
+                sum_by(entry, values[rows[batch]], shape[0] * size**2).reshape(shape)
+                for values in (self._residual, self._information)
+            )
             moved = (residual.sum(axis=2) - residual.sum(axis=1)) @ self._response.T
-            tables = information[start : start + step].toarray().reshape(-1, size, size)
             weight = self._propagate(build_laplacian(tables)) / self._total
             influence = moved[:, self.first] - moved[:, self.second]
             shifts += square_shifts(influence, weight).sum(axis=0)
@@ -88,22 +94,30 @@ class Contrasts:
 
         A group's weight in a difference is taken to follow its share of the two systems' votes.
         """
-        votes = self._votes
-        residual, information = self._residual[rows], self._information[rows]
-        system = np.column_stack([votes.first[rows], votes.second[rows]]).ravel()
-        packed = np.column_stack([1j * information + residual, 1j * information - residual]).ravel()
-        shape = (group.max() + 1, votes.systems)
-        sums = sparse.csr_array((packed, (np.repeat(group[rows], 2), system)), shape=shape)
-        scores, shares = sums.real, sums.imag
-        covariance = np.maximum(self._propagate((scores.T @ scores).toarray()), 0)
+        votes, size = self._votes, self._votes.systems
+        sizes = np.bincount(group)[group]
+        scores, shares = np.zeros((2, size, size))
+        # Most item-annotator cells hold one vote, and those add up pair by pair.
+        alone = np.flatnonzero(rows & (sizes == 1))
+        scores += build_laplacian(self._tabulate(alone, self._residual[alone] ** 2))
+        shares += np.abs(build_laplacian(self._tabulate(alone, self._information[alone] ** 2)))
+        rest = np.flatnonzero(rows & (sizes > 1))
+        where = renumber(group[rest])[1], votes.first[rest], votes.second[rest]
+        scores += _sum_outer_products(*where, self._residual[rest], -1, size)
+        shares += _sum_outer_products(*where, self._information[rest], 1, size)
+        covariance = np.maximum(self._propagate(scores), 0)
 
-        scale = self._exposure**-2
-        gram = np.pad((shares.T @ shares).toarray() * np.outer(scale, scale), (0, 1))
-        total = np.append(shares.sum(axis=0) * scale, 0)
+        scale, table = self._exposure**-2, self._tabulate(rows, self._information[rows])
+        gram = np.pad(shares * np.outer(scale, scale), (0, 1))
+        total = np.append((table.sum(axis=0) + table.sum(axis=1)) * scale, 0)
         first, second = self.first, self.second
         squares = gram[first, first] + gram[second, second] + 2 * gram[first, second]
         typical = weight * divide(squares, (total[first] + total[second]) ** 2, 0)
         return square_shifts(np.sqrt(covariance), typical), typical * weight
+
+    def _tabulate(self, rows: Ints | Mask | slice, values: Floats) -> Floats:
+        size = self._votes.systems
+        return sum_by(self._pair[rows], values, size**2).reshape(size, size)
 
     def _propagate(self, matrix: Floats) -> Floats:
         """Return cᵀ M matrix M c for every contrast c, where M is the model's covariance."""
@@ -113,3 +127,16 @@ class Contrasts:
         own = matrix.diagonal(axis1=-2, axis2=-1)
         shared = matrix[..., self.first, self.second]
         return own[..., self.first] + own[..., self.second] - 2 * shared
+
+
+def _sum_outer_products(
+    group: Ints, first: Ints, second: Ints, values: Floats, sign: int, size: int
+) -> Floats:
+    """Total each group's values by system, with `sign` for the second, and sum their squares."""
+    shape = (group.max(initial=0) + 1, size)
+    where = np.tile(group, 2), np.concatenate([first, second])
+    totals = sparse.coo_array((np.concatenate([values, sign * values]), where), shape=shape)
+    if shape[0] * size <= _DENSE_ENTRIES_PER_VOTE * len(group):
+        dense: Floats = totals.toarray()
+        return dense.T @ dense
+    return np.asarray((totals.T @ totals).toarray())

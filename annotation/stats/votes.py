@@ -48,4 +48,4 @@ def estimate_head_to_heads(votes: Votes) -> Estimates:
 def index_pairs(first: Ints, second: Ints, systems: int) -> Ints:
     """Return each unordered pair's position in `numpy.triu_indices(systems, 1)`."""
     low, high = np.minimum(first, second), np.maximum(first, second)
-    return low * (2 * systems - low - 1) // 2 + high - low - 1
+    return np.asarray(low * (2 * systems - low - 1) // 2 + high - low - 1)

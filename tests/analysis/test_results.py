@@ -1,0 +1,119 @@
+import json
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from annotation.analysis import build_results
+from annotation.errors import InputError
+from annotation.records import JudgmentRow
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+ITEMS = st.sampled_from("123456")
+PEOPLE = st.sampled_from(["", *"pqrstu"])
+VOTES = st.builds(
+    lambda item, who, pair, choice: JudgmentRow(
+        item, who, "best", "pairwise", *pair, (*pair, "tie", "both_bad")[choice]
+    ),
+    ITEMS,
+    PEOPLE,
+    st.sampled_from(list(permutations("abcd", 2))),
+    st.integers(0, 3),
+)
+RATINGS = st.builds(
+    lambda item, who, system, rating: JudgmentRow(
+        item, who, "good", "likert", system=system, rating=rating
+    ),
+    ITEMS,
+    PEOPLE,
+    st.sampled_from("abc"),
+    st.sampled_from([1, 2, 2.1, 4, 5, None]),
+)
+STUDIES = st.sampled_from([1, 4, 12, 50]).flatmap(
+    lambda size: st.lists(VOTES | RATINGS, min_size=size, max_size=size)
+)
+quick = settings(max_examples=40, derandomize=True, deadline=None)
+
+
+def walk(node):
+    yield node
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from walk(child)
+
+
+def list_figures(node):
+    return [leaf for leaf in walk(node) if not isinstance(leaf, dict | list | str)]
+
+
+def test_no_rows_give_an_empty_document():
+    empty = {"format": 1, "judgments": 0, "excluded": 0, "annotators": {}, "questions": {}}
+    assert build_results([]) == empty
+
+
+def test_excluded_rows_are_not_counted_and_questions_keep_their_order():
+    vote = JudgmentRow("1", "u", "z", "pairwise", "a", "b", "a")
+    found = build_results([vote._replace(excluded="surplus"), vote._replace(question="a")])
+    assert (found["judgments"], found["excluded"]) == (1, 1)
+    assert [(name, q["judgments"]) for name, q in found["questions"].items()] == [
+        ("z", 0),
+        ("a", 1),
+    ]
+    assert found["annotators"] == {
+        "u": {"judgments": 1, "checks_passed": 0, "checks_failed": 0, "flags": []}
+    }
+
+
+@pytest.mark.parametrize("kinds", [["pairwise", "likert"], ["ranking"]])
+def test_a_question_needs_one_known_kind(kinds):
+    with pytest.raises(InputError, match=f"kind is '{kinds[-1]}'"):
+        build_results(JudgmentRow("1", "u", "q", kind) for kind in kinds)
+
+
+@quick
+@given(STUDIES)
+def test_every_estimate_is_plain_json_and_either_ordered_or_explained(rows):
+    found = build_results(rows)
+    json.dumps(found, allow_nan=False)
+    for node in walk(found):
+        assert type(node) in (dict, list, str, int, float, type(None))
+        if isinstance(node, dict) and "value" in node:
+            assert node["method"]
+            if node["low"] is None:
+                assert node["note"]
+            else:
+                assert node["low"] <= node["value"] <= node["high"]
+
+
+@quick
+@given(STUDIES, st.data())
+def test_order_of_rows_changes_no_bit(rows, data):
+    assert build_results(data.draw(st.permutations(rows))) == build_results(rows)
+
+
+@quick
+@given(STUDIES)
+def test_swapping_sides_changes_no_bit(rows):
+    swapped = [row._replace(system_a=row.system_b, system_b=row.system_a) for row in rows]
+    assert build_results(swapped) == build_results(rows)
+
+
+@quick
+@given(STUDIES, st.permutations("abcd"))
+def test_renaming_systems_changes_no_figure(rows, names):
+    new = dict(zip("abcd", names, strict=True))
+    renamed = build_results(JudgmentRow(*(new.get(cell, cell) for cell in row)) for row in rows)
+    for question, before in build_results(rows)["questions"].items():
+        after = renamed["questions"][question]
+        assert after["verdict"]["winner"] == new.get(before["verdict"]["winner"])
+        parts = [(before["agreement"], after["agreement"])]
+        parts += [(entry, after["systems"][new[name]]) for name, entry in before["systems"].items()]
+        tests = {frozenset((p["system_a"], p["system_b"])): p["p_adjusted"] for p in after["pairs"]}
+        parts += [
+            (pair["p_adjusted"], tests[frozenset((new[pair["system_a"]], new[pair["system_b"]]))])
+            for pair in before["pairs"]
+        ]
+        for one, other in parts:
+            assert list_figures(one) == pytest.approx(list_figures(other), abs=1e-9)
