@@ -88,7 +88,8 @@ def _guess_code_page(data: bytes, offset: int) -> tuple[str, str] | None:
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=[*_CODE_PAGES, "cp1252", "gb18030"]).best()
-    if best is None or best.coherence < 0.3:
+    # Western was doubted above, so a vote for it means that the evidence conflicts.
+    if best is None or best.coherence < 0.3 or best.encoding == "cp1252":
         return None
     text = _try_decoding(data, best.encoding)
     return None if text is None else (text, best.encoding.replace("cp", "Windows-"))

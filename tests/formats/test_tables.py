@@ -158,7 +158,8 @@ def test_a_workbook_is_measured_before_it_is_unpacked(monkeypatch):
 
 
 def test_spaces_after_separators_are_dropped_beside_cells_of_several_lines():
-    assert read('item, output\n1, "a,b\nc,d"\n2, e\n')[1] == [
+    assert read('item, output\n1, "a,b\nc,d"\n2,"e"\n3, f\n')[1] == [
         (2, ["1", "a,b\nc,d"]),
         (3, ["2", "e"]),
+        (4, ["3", "f"]),
     ]

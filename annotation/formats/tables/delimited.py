@@ -31,7 +31,11 @@ def read_delimited(file: SourceFile, expected: Collection[str], problems: Proble
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda each: _rate_separator(text, each, expected))
-    grid = _parse_rows(file.name, text, separator, _is_padded(text, separator), problems)
+    if padded := _is_padded(text, separator):
+        problems.warn(
+            f"{file.name}: spaces after separators were dropped; quote a cell to keep them."
+        )
+    grid = _parse_rows(file.name, text, separator, padded, problems)
     return build_table(file.name, grid, expected, problems, has_nul="\0" in text)
 
 
@@ -62,7 +66,7 @@ def _is_padded(text: str, separator: str) -> bool:
     # Without its quoted parts, the text holds only true separators.
     bare = _QUOTED_CELL.sub('""', text[:_SAMPLE_CHARACTERS])
     lines = [line for line in bare.splitlines()[:HEAD_ROWS] if separator in line]
-    unpadded = re.compile(re.escape(separator) + "[^ ]")
+    unpadded = re.compile(re.escape(separator) + '[^ "]')
     padded = sum(separator + " " in line for line in lines)
     return padded > 1 and not any(unpadded.search(line) for line in lines)
 
