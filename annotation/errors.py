@@ -6,6 +6,8 @@ from collections.abc import Iterable
 class PanelistError(Exception):
     """A refusal whose message is written for the person who caused it."""
 
+    status = 400
+
 
 class InputError(PanelistError, ValueError):
     """Bad input. Each problem is one sentence that names its file, row and field, or its key."""
@@ -18,10 +20,16 @@ class InputError(PanelistError, ValueError):
 class NotFoundError(PanelistError):
     """The object is missing, or is somebody else's: callers must not be able to tell which."""
 
+    status = 404
+
 
 class ForbiddenError(PanelistError):
     """The caller can see the object but lacks the right to do this to it."""
 
+    status = 403
+
 
 class ConflictError(PanelistError):
     """The request is well formed, but the study's present state does not allow it."""
+
+    status = 409

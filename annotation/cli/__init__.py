@@ -1,0 +1,60 @@
+"""The ``panelist`` command. Results go to standard output, and all else to standard error."""
+
+import os
+import sys
+
+import typer
+
+from annotation import __version__
+from annotation.cli import server, studies
+from annotation.errors import PanelistError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, name="panelist"
+)
+for _command in [
+    server.serve,
+    server.demo,
+    studies.create,
+    studies.invite,
+    studies.results,
+    studies.export,
+    server.migrate,
+    server.setup_link,
+]:
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Blind human evaluation of model outputs."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="panelist")
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Keep Python from reporting it again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except PanelistError as error:
+        sys.exit(str(error))
+    except Exception as error:
+        # Imported only now, since commands that need no database never load Django.
+        from django.core.exceptions import ImproperlyConfigured
+        from django.db import OperationalError
+
+        if isinstance(error, ImproperlyConfigured):
+            sys.exit(str(error))
+        if isinstance(error, OperationalError):
+            sys.exit(f"The database cannot be used: {str(error).strip()}")
+        raise

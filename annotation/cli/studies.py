@@ -1,0 +1,89 @@
+"""Commands that work on the studies in the database."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotation.cli.database import open_database
+from annotation.cli.printing import AsJson, print_results, warn
+
+if TYPE_CHECKING:
+    from annotation.models import Study
+
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
+
+
+class ExportFormat(StrEnum):
+    CSV = "csv"
+
+
+def create(file: Annotated[Path, typer.Argument(metavar="STUDY.yaml")]) -> None:
+    """Import a study file's outputs, plan the tasks and start the study."""
+    from annotation.formats.study_file import read_study_file
+
+    study_file = read_study_file(file)
+    open_database(create=True)
+
+    from annotation.selectors.access import OPERATOR
+    from annotation.services.studies import create_study
+
+    output_set = study_file.output_set
+    study = create_study(
+        caller=OPERATOR, definition=study_file.definition, output_set=output_set, start=True
+    )
+    warn(*study_file.warnings, *output_set.warnings)
+    typer.echo(
+        f"Started {study.name}: {len(output_set.items):,} items, {len(output_set.systems):,} "
+        f"systems, {study.task_count:,} tasks. Next: panelist invite {study.name} NAME",
+        err=True,
+    )
+    typer.echo(study.name)
+
+
+def invite(
+    study: StudyName, names: Annotated[list[str], typer.Argument(metavar="NAME...")]
+) -> None:
+    """Print each annotator's name and personal link, with a tab between."""
+    found = open_study(study)
+
+    from annotation.selectors.access import OPERATOR
+    from annotation.selectors.links import make_personal_link
+    from annotation.services.annotators import invite_annotators
+
+    for annotator in invite_annotators(caller=OPERATOR, study=found, names=names):
+        typer.echo(f"{annotator.name}\t{make_personal_link(annotator)}")
+
+
+def results(study: StudyName, as_json: AsJson = False) -> None:
+    """Print the results of every judgment so far."""
+    found = open_study(study)
+
+    from annotation.services.results import compute_results
+
+    print_results(compute_results(found), as_json=as_json)
+
+
+def export(
+    study: StudyName,
+    file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.CSV,
+) -> None:
+    """Write the judgments to standard output."""
+    found = open_study(study)
+
+    from annotation.formats.judgments_csv import write_judgments_csv
+    from annotation.selectors.judgments import iterate_rows
+
+    for chunk in write_judgments_csv(iterate_rows(found), bom=False):
+        sys.stdout.buffer.write(chunk.encode())
+    sys.stdout.buffer.flush()
+
+
+def open_study(name: str) -> "Study":
+    open_database()
+
+    from annotation.selectors.access import OPERATOR, get_study
+
+    return get_study(OPERATOR, name)

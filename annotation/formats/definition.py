@@ -1,0 +1,99 @@
+"""A study's definition: all that the researcher chooses, apart from the outputs."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from annotation.errors import InputError
+from annotation.questions import Question
+from annotation.questions.base import Line, Section, Text
+
+NAME_LENGTH = 64
+
+
+class Definition(Section):
+    name: str
+    title: Annotated[Line, Field(max_length=200)]
+    instructions: Annotated[Text, Field(max_length=100_000)] = ""
+    annotators_per_task: Annotated[int, Field(ge=1, le=1000)] = 3
+    lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 30
+    questions: Annotated[list[Question], Field(min_length=1, max_length=50)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_title(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "title" not in given:
+            return {**given, "title": str(given.get("name") or "Untitled")[:NAME_LENGTH]}
+        return given
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name) or len(name) > NAME_LENGTH:
+            raise ValueError(
+                f"use up to {NAME_LENGTH} letters, digits, dots, hyphens and underscores, "
+                "since the name goes into commands and addresses"
+            )
+        return name
+
+    @model_validator(mode="after")
+    def _check_questions(self) -> Self:
+        for key, count in Counter(question.id for question in self.questions).items():
+            if count > 1:
+                raise ValueError(f'questions: the id "{key}" is used {count} times')
+        return self
+
+    @property
+    def outputs_shown(self) -> int:
+        """How many outputs one task shows."""
+        needs = [question.outputs_shown for question in self.questions if question.outputs_shown]
+        return needs[0].start if needs else 1
+
+
+def parse_definition(given: Mapping[str, Any], *, origin: str = "") -> Definition:
+    """Validate a definition, reporting every bad key together."""
+    try:
+        return Definition.model_validate(dict(given))
+    except ValidationError as error:
+        prefix = f"{origin}: " if origin else ""
+        raise InputError(prefix + _explain(problem) for problem in error.errors()) from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    steps = list(problem["loc"])
+    if steps[:1] == ["questions"] and len(steps) > 2:
+        del steps[2]  # The question's kind, which is no key of the file.
+    where = ", ".join(f"number {s + 1}" if isinstance(s, int) else s for s in steps)
+    context = problem.get("ctx", {})
+    match problem["type"]:
+        case "missing":
+            reason = "this is required"
+        case "extra_forbidden":
+            close = difflib.get_close_matches(str(steps[-1]), _list_keys(), n=1)
+            known = close and close[0] != steps[-1]
+            reason = f'unknown key; did you mean "{close[0]}"?' if known else "unknown key here"
+        case "union_tag_not_found":
+            reason = "kind is required, such as pairwise or likert"
+        case "union_tag_invalid":
+            reason = f'kind is "{context["tag"]}", but must be one of {context["expected_tags"]}'
+        case "string_too_short":
+            reason = "this may not be empty"
+        case "too_short" if context["min_length"] == 1:
+            reason = "give at least one"
+        case "value_error":
+            reason = str(context["error"])
+        case _:
+            reason = problem["msg"].replace("Input should", "this should")
+    sentence = f"{where}: {reason}" if where else reason
+    return sentence if sentence.endswith("?") else f"{sentence}."
+
+
+def _list_keys() -> list[str]:
+    schema = Definition.model_json_schema()
+    sections = [schema, *schema["$defs"].values()]
+    return ["outputs", *(key for section in sections for key in section.get("properties", ()))]

@@ -1,0 +1,95 @@
+"""The study file: a definition in YAML, with the paths of its outputs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from annotation.errors import InputError
+from annotation.formats.definition import Definition, parse_definition
+from annotation.formats.outputs import OutputSet, read_outputs
+from annotation.formats.source import SourceFile
+from annotation.formats.text import decode_text
+
+_KEYWORDS = {"kind"}
+_MOST_VALUES = 100_000
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    definition: Definition
+    output_set: OutputSet
+    warnings: list[str]
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every scalar as text, so that a label "No" or a name "007" stays as written."""
+
+    _built = 0
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        # An alias would reuse what was built, and so let a few lines expand into gigabytes
+        # later on. Building each use afresh lets them be counted.
+        self.constructed_objects.clear()
+        self._built += 1
+        if self._built > _MOST_VALUES:
+            raise yaml.YAMLError(f"it holds more than {_MOST_VALUES:,} values")
+        return super().construct_object(node, deep)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f'the key "{key.value}" appears twice', problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_study_file(path: Path) -> StudyFile:
+    file = SourceFile.open(path)
+    text, warnings = decode_text(file)
+    given = load_keys(text, origin=file.name)
+    outputs = given.pop("outputs", None)
+    paths = [outputs] if isinstance(outputs, str) else outputs
+    columns = given.pop("columns", {})
+    definition = parse_definition(given, origin=file.name)
+    if not isinstance(paths, list) or not paths or not all(_is_text(p) for p in paths):
+        raise InputError(f"{file.name}: outputs: give the outputs file's path, or a list of paths.")
+    if not isinstance(columns, dict) or not all(map(_is_text, columns.values())):
+        raise InputError(f"{file.name}: columns: map our names to yours, as in {{item: prompt}}.")
+    files = [SourceFile.open(path.parent / p) for p in paths]
+    return StudyFile(definition, read_outputs(files, columns=columns), warnings)
+
+
+def load_keys(text: str, *, origin: str) -> dict[str, Any]:
+    """Read YAML into a mapping, forgiving letter case and stray spaces in keys and keywords."""
+    try:
+        given = yaml.load(text, _TextLoader)  # noqa: S506 - builds only text, lists and mappings
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{origin}{line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}.") from None
+    if not isinstance(given, dict):
+        raise InputError(f"{origin}: expected keys such as name, outputs and questions.")
+    tidied: dict[str, Any] = _tidy(given)
+    return tidied
+
+
+def _tidy(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {_fold(k): _tidy(v, _fold(k)) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_tidy(entry) for entry in value]
+    return _fold(value).replace("-", "_") if key in _KEYWORDS else value
+
+
+def _fold(word: str) -> str:
+    return "_".join(word.lower().split())
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value) and "\0" not in value

@@ -1,0 +1,25 @@
+"""The tables. They hold constraints but no rules; those live in the services."""
+
+from annotation.models.annotators import Annotator
+from annotation.models.content import Item, Output, System
+from annotation.models.jobs import Job, Results
+from annotation.models.judgments import Judgment
+from annotation.models.researchers import Membership, Researcher, Role
+from annotation.models.studies import Study
+from annotation.models.tasks import Assignment, Task
+
+__all__ = [
+    "Annotator",
+    "Assignment",
+    "Item",
+    "Job",
+    "Judgment",
+    "Membership",
+    "Output",
+    "Researcher",
+    "Results",
+    "Role",
+    "Study",
+    "System",
+    "Task",
+]

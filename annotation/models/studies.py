@@ -1,0 +1,35 @@
+"""One evaluation."""
+
+import json
+from functools import lru_cache
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.formats.definition import NAME_LENGTH, Definition
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # Text and not jsonb, which would reorder keys; the text also keys the cache below.
+    definition_json = models.TextField()
+    # Made on the command line, where there is no account to own it: administrators do.
+    administered = models.BooleanField(default=False)
+    task_count = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def definition(self) -> Definition:
+        return _parse(self.definition_json)
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> Definition:
+    return Definition.model_validate(json.loads(text))

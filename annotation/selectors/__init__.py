@@ -1,0 +1,1 @@
+"""Reads. Those that start from a name or an id are scoped to the caller."""

@@ -1,0 +1,49 @@
+"""A study's judgments, as the rows that both the export and the analysis read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from annotation.models import Judgment, Study
+from annotation.records import JudgmentRow
+
+_JOINED = {"item": "item__key", "annotator": "annotator__name"}
+_COLUMNS = [_JOINED.get(field, field) for field in JudgmentRow._fields]
+_ANNOTATOR, _SUBMITTED_AT, _EXCLUDED = map(
+    JudgmentRow._fields.index, ["annotator", "submitted_at", "excluded"]
+)
+
+
+def list_current(study: Study) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(study=study, current=True)
+
+
+def iterate_rows(study: Study) -> Iterator[JudgmentRow]:
+    """Stream the latest revision of every judgment, in one query and so from one moment."""
+    stored = list_current(study).order_by("id").values_list(*_COLUMNS, "annotator__excluded")
+    with _stream():
+        for *values, person_excluded in stored.iterator(chunk_size=2000):
+            values[_ANNOTATOR] = values[_ANNOTATOR] or ""
+            values[_EXCLUDED] = person_excluded or values[_EXCLUDED]
+            submitted_at = values[_SUBMITTED_AT]
+            values[_SUBMITTED_AT] = (
+                submitted_at.isoformat(timespec="seconds")[:-6] + "Z" if submitted_at else ""
+            )
+            yield JudgmentRow._make(values)
+
+
+def find_last_id(study: Study) -> int:
+    return study.judgments.order_by("-id").values_list("id", flat=True).first() or 0
+
+
+@contextmanager
+def _stream() -> Iterator[None]:
+    # Outside a transaction PostgreSQL copies the whole result before it sends the first row.
+    # On SQLite a transaction would hold the one write lock for the length of a download.
+    if connection.vendor == "postgresql":
+        with transaction.atomic():
+            yield
+    else:
+        yield

@@ -1,0 +1,70 @@
+"""Which task an annotator should get next.
+
+Written in SQL because it runs for every answer. Leases are counted here rather than kept in a
+counter, so one that expires frees its place with nothing having to run.
+"""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from annotation.models import Annotator
+
+_UNSEEN = """
+    NOT EXISTS (SELECT 1 FROM annotation_assignment seen
+        WHERE seen.task_id = t.id AND seen.annotator_id = {who} AND seen.state <> 'open')
+"""
+_WANTED = f"t.needed > 0 AND {_UNSEEN.format(who='%(annotator)s')}"
+_LEASES = """
+    (SELECT count(*) FROM annotation_assignment a
+        WHERE a.task_id = t.id AND a.state = 'open' AND a.expires_at > %(now)s
+        AND a.annotator_id <> %(annotator)s)
+"""
+# People who have already read the item and will come to this task.
+_READERS = f"""
+    (SELECT count(*) FROM annotation_annotator r
+        WHERE r.reading_id = t.item_id AND r.reading_until > %(now)s AND r.id <> %(annotator)s
+        AND {_UNSEEN.format(who="r.id")})
+"""
+_FIRST = "SELECT t.id, t.position FROM annotation_task t WHERE {} ORDER BY t.position LIMIT 1"
+_AHEAD = f"t.study_id = %(study)s AND t.position >= %(cursor)s AND {_WANTED}"
+
+_IN_SAME_ITEM = _FIRST.format(f"t.item_id = %(item)s AND {_WANTED} AND t.needed > {_LEASES}")
+_FIRST_WANTED = _FIRST.format(_AHEAD)
+_FIRST_UNREAD = _FIRST.format(f"{_AHEAD} AND t.needed > {_LEASES} AND t.needed > {_READERS}")
+_FIRST_FREE = _FIRST.format(f"{_AHEAD} AND t.needed > {_LEASES}")
+
+
+class Pick(NamedTuple):
+    task_id: int | None
+    cursor: int
+    """The annotator's new cursor."""
+    finished: bool = False
+    """Nothing is left for this person, whatever the others do."""
+
+
+def pick_task(annotator: Annotator, now: datetime) -> Pick:
+    """Prefer the item being read; then one that its present readers will not fill; then any."""
+    values = {
+        "study": annotator.study_id,
+        "annotator": annotator.id,
+        "item": annotator.reading_id,
+        "cursor": annotator.cursor,
+        "now": connection.ops.adapt_datetimefield_value(now),
+    }
+    if annotator.reading_id and (found := _fetch(_IN_SAME_ITEM, values)):
+        return Pick(found[0], annotator.cursor)
+    first = _fetch(_FIRST_WANTED, values)
+    if first is None:
+        return Pick(None, annotator.cursor, finished=True)
+    values["cursor"] = first[1]
+    found = _fetch(_FIRST_UNREAD, values) or _fetch(_FIRST_FREE, values)
+    return Pick(found[0] if found else None, first[1])
+
+
+def _fetch(sql: str, values: dict[str, Any]) -> tuple[int, int] | None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        row: tuple[int, int] | None = cursor.fetchone()
+    return row

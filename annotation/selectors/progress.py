@@ -1,0 +1,44 @@
+"""How far a study has come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, Sum
+
+from annotation.models import Study, Task
+
+
+@dataclass(frozen=True)
+class Progress:
+    tasks: int
+    filled: int
+    answers: int
+    """Counted answers, each to one task."""
+    wanted: int
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.answers // self.wanted if self.wanted else 0
+
+    @property
+    def complete(self) -> bool:
+        return 0 < self.wanted == self.answers
+
+
+def measure_progress(studies: Sequence[Study]) -> dict[int, Progress]:
+    """Return each study's progress by its id, in one query."""
+    unfilled = {
+        row["study"]: row
+        for row in Task.objects.filter(study__in=studies, needed__gt=0)
+        .values("study")
+        .annotate(tasks=Count("id"), missing=Sum("needed"))
+    }
+    progress = {}
+    for study in studies:
+        wanted = study.task_count * study.definition.annotators_per_task
+        row = unfilled.get(study.id)
+        tasks, missing = (row["tasks"], row["missing"]) if row else (0, 0)
+        progress[study.id] = Progress(
+            study.task_count, study.task_count - tasks, wanted - missing, wanted
+        )
+    return progress

@@ -1,0 +1,48 @@
+"""The stored results document, and how fresh it is."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from annotation import queue
+from annotation.models import Job, Results, Study
+from annotation.selectors.judgments import find_last_id
+
+JOB_KIND = "results"
+_OVERDUE = timedelta(seconds=15)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    as_of: datetime | None
+    updating: bool
+    """A job is waiting or running."""
+    behind: bool
+    """Judgments have arrived that the document does not include."""
+    failure: str
+
+
+def load_document(study: Study) -> dict[str, Any] | None:
+    text = Results.objects.filter(study=study).values_list("document_json", flat=True).first()
+    return json.loads(text) if text else None
+
+
+def check_freshness(study: Study) -> Freshness:
+    stored = Results.objects.filter(study=study).values_list("as_of", "last_judgment").first()
+    as_of, last_judgment = stored or (None, 0)
+    jobs = list(study.jobs.filter(kind=JOB_KIND).order_by("-id")[:5])
+    return Freshness(
+        as_of=as_of,
+        updating=any(job.state in queue.PENDING for job in jobs),
+        behind=find_last_id(study) != last_judgment,
+        failure=jobs[0].message if jobs and jobs[0].state == Job.State.FAILED else "",
+    )
+
+
+def is_work_waiting(study: Study) -> bool:
+    """Tell whether a job is long overdue, which means that no worker is taking them."""
+    overdue = timezone.now() - _OVERDUE
+    return study.jobs.filter(state__in=queue.PENDING, due_at__lt=overdue).exists()

@@ -1,0 +1,80 @@
+"""Inviting annotators, and revoking, excluding and restoring them."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.errors import InputError
+from annotation.models import Annotator, Assignment, Role, Study
+from annotation.models.annotators import make_token
+from annotation.selectors.access import Caller, require_role
+from annotation.services import filling, results
+from annotation.services.locks import lock_annotator, lock_study
+
+_MOST_AT_ONCE = 1000
+_LONGEST = 200
+
+
+@transaction.atomic
+def invite_annotators(*, caller: Caller, study: Study, names: Sequence[str]) -> list[Annotator]:
+    """Return an annotator for each name. A known name keeps its link, unless that was revoked."""
+    require_role(caller, study, Role.EDITOR)
+    names = list(dict.fromkeys(_check_line(name, "An annotator's name") for name in names))
+    if not 0 < len(names) <= _MOST_AT_ONCE:
+        raise InputError(f"Give from 1 to {_MOST_AT_ONCE:,} names.")
+    invited = [Annotator(study=study, name=name) for name in names]
+    Annotator.objects.bulk_create(invited, ignore_conflicts=True)
+    found = {a.name: a for a in study.annotators.filter(name__in=names).order_by("id")}
+    for annotator in found.values():
+        if annotator.revoked:
+            annotator.revoked, annotator.token = False, make_token()
+            annotator.save(update_fields=["revoked", "token"])
+    return [found[name] for name in names]
+
+
+@transaction.atomic
+def revoke_link(*, caller: Caller, annotator: Annotator) -> None:
+    """Stop the link from working. The person's answers still count."""
+    require_role(caller, annotator.study, Role.EDITOR)
+    lock_annotator(annotator)
+    Annotator.objects.filter(id=annotator.id).update(revoked=True)
+    release_lease(annotator)
+
+
+def exclude_annotator(*, caller: Caller, annotator: Annotator, reason: str = "") -> None:
+    """Stop counting the person's answers and reopen their tasks. Nothing is deleted."""
+    _set_exclusion(caller, annotator, _check_line(reason or "annotator excluded", "The reason"))
+
+
+def restore_annotator(*, caller: Caller, annotator: Annotator) -> None:
+    """Undo an exclusion. Answers that took the person's places meanwhile become surplus."""
+    _set_exclusion(caller, annotator, "")
+
+
+def release_lease(annotator: Annotator) -> None:
+    """Return the person's unanswered task to the pool at once. The caller holds their lock."""
+    now = timezone.now()
+    held = annotator.assignments.filter(state=Assignment.State.OPEN, expires_at__gt=now)
+    held.update(expires_at=now)
+    Annotator.objects.filter(id=annotator.id).update(lease_id=None, reading=None)
+
+
+@transaction.atomic
+def _set_exclusion(caller: Caller, annotator: Annotator, reason: str) -> None:
+    study = annotator.study
+    require_role(caller, study, Role.EDITOR)
+    lock_study(study)
+    annotator.excluded = reason
+    annotator.save(update_fields=["excluded"])
+    if reason:
+        release_lease(annotator)
+    filling.settle_tasks(study, study.tasks.filter(id__in=annotator.assignments.values("task")))
+    results.request_results(study.id)
+
+
+def _check_line(text: str, what: str) -> str:
+    text = " ".join(text.split())
+    if not text or len(text) > _LONGEST or not text.replace("\u200c", "").isprintable():
+        raise InputError(f"{what} must be 1 to {_LONGEST} printable characters, not {text[:40]!r}.")
+    return text

@@ -1,0 +1,76 @@
+"""Deciding afresh which answers count, after a change that is not an answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.models import Assignment, Judgment, Study, Task
+from annotation.models.judgments import SURPLUS
+from annotation.selectors.screens import name_subject
+
+_State = Assignment.State
+_BATCH = 500
+
+
+def settle_tasks(study: Study, tasks: QuerySet[Task]) -> None:
+    """Count each task's earliest answers from people who are not excluded, up to the target.
+
+    The outcome depends only on the answers and the exclusions as they stand, which is what makes
+    an exclusion reversible. The caller holds the study's lock.
+    """
+    wanted = study.definition.annotators_per_task
+    needed = dict.fromkeys(tasks.values_list("id", flat=True), wanted)
+    answered = Assignment.objects.filter(task__in=tasks, number__isnull=False)
+    moved: dict[str, list[Any]] = defaultdict(list)
+    touched: dict[int, set[int]] = defaultdict(set)
+    for key, task_id, item_id, annotator_id, excluded, state in answered.order_by(
+        "answered_at"
+    ).values_list("id", "task_id", "task__item_id", "annotator_id", "annotator__excluded", "state"):
+        counts = not excluded and needed[task_id] > 0
+        needed[task_id] -= counts
+        if counts != (state == _State.COUNTED):
+            moved[_State.COUNTED if counts else _State.SURPLUS].append(key)
+            touched[annotator_id].add(item_id)
+
+    by_need: dict[int, list[int]] = defaultdict(list)
+    for task_id, count in needed.items():
+        by_need[count].append(task_id)
+    for count, task_ids in by_need.items():
+        _update(Task.objects.all(), task_ids, needed=count)
+    for state, keys in moved.items():
+        _update(Assignment.objects.all(), keys, state=state)
+    for annotator_id, item_ids in touched.items():
+        for batch in _split(sorted(item_ids)):
+            _mark_surplus(annotator_id, batch)
+    # Tasks may have reopened behind anyone's cursor.
+    study.annotators.update(cursor=0)
+
+
+def _mark_surplus(annotator_id: int, item_ids: Sequence[int]) -> None:
+    counted = Assignment.objects.filter(
+        annotator_id=annotator_id, task__item_id__in=item_ids, state=_State.COUNTED
+    )
+    subjects = {
+        (assignment.task.item_id, name_subject({"system": system}, assignment.task))
+        for assignment in counted.select_related("task")
+        for system in ["", *assignment.order]
+    }
+    judgments = Judgment.objects.filter(
+        annotator_id=annotator_id, item_id__in=item_ids, current=True, assignment__isnull=False
+    )
+    by_reason: dict[str, list[int]] = defaultdict(list)
+    for key, item_id, subject in judgments.values_list("id", "item_id", "subject"):
+        by_reason["" if (item_id, subject) in subjects else SURPLUS].append(key)
+    for reason, keys in by_reason.items():
+        _update(Judgment.objects.all(), keys, excluded=reason)
+
+
+def _update(rows: QuerySet[Any], keys: Sequence[Any], **values: Any) -> None:
+    for batch in _split(keys):
+        rows.filter(id__in=batch).update(**values)
+
+
+def _split(keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    return (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))

@@ -1,0 +1,97 @@
+"""Adding items, systems and outputs to a study."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from annotation.errors import InputError
+from annotation.formats.outputs import OutputSet
+from annotation.models import Item, Output, Role, Study, System
+from annotation.models.content import hash_key
+from annotation.records import ItemRecord
+from annotation.selectors.access import Caller, require_role
+from annotation.services import planning
+from annotation.services.locks import lock_study
+
+_MOST_PROBLEMS = 20
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Added:
+    items: int
+    systems: int
+    outputs: int
+    tasks: int
+
+
+@transaction.atomic
+def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added:
+    """Add what is new and plan its tasks. What the study already has may be repeated, unchanged."""
+    require_role(caller, study, Role.EDITOR)
+    lock_study(study)
+    items = {item.key: item for item in study.items.all()}
+    stored = Output.objects.filter(item__study=study)
+    texts = {(i, s): t for i, s, t in stored.values_list("item__key", "system__name", "text")}
+    _refuse_changes(output_set.items, items, texts)
+
+    systems = {system.name: system for system in study.systems.all()}
+    new_systems = [System(study=study, name=n) for n in output_set.systems if n not in systems]
+    systems |= {system.name: system for system in System.objects.bulk_create(new_systems)}
+    new_items = [_make_item(study, record) for record in output_set.items if record.id not in items]
+    _fill_in(output_set.items, items)
+    items |= {item.key: item for item in Item.objects.bulk_create(new_items, _BATCH)}
+    new_outputs = [
+        Output(item_id=items[record.id].id, system_id=systems[system].id, text=text)
+        for record in output_set.items
+        for system, text in record.outputs.items()
+        if (record.id, system) not in texts
+    ]
+    Output.objects.bulk_create(new_outputs, _BATCH)
+    return Added(len(new_items), len(new_systems), len(new_outputs), planning.plan_tasks(study))
+
+
+def _make_item(study: Study, record: ItemRecord) -> Item:
+    return Item(
+        study=study,
+        key=record.id,
+        key_hash=hash_key(record.id),
+        source=record.source,
+        references=record.references,
+        metadata=record.metadata,
+    )
+
+
+def _fill_in(records: list[ItemRecord], items: dict[str, Item]) -> None:
+    """Give known items whatever they lacked."""
+    for record in records:
+        if item := items.get(record.id):
+            merged = {
+                "source": item.source or record.source,
+                "references": item.references or record.references,
+                "metadata": record.metadata | item.metadata,
+            }
+            if any(getattr(item, field) != value for field, value in merged.items()):
+                Item.objects.filter(id=item.id).update(**merged)
+
+
+def _refuse_changes(
+    records: list[ItemRecord], items: dict[str, Item], texts: dict[tuple[str, str], str]
+) -> None:
+    problems = []
+    for record in records:
+        item = items.get(record.id)
+        if item and item.source and record.source and item.source != record.source:
+            problems.append(
+                f'Item "{record.id}", source: it differs from the one in the study. '
+                "If this is a new item, give it a new id."
+            )
+        problems += [
+            f'Item "{record.id}", output of "{system}": it differs from the one in the study. '
+            "If this is a new version of the system, give it a new name."
+            for system, text in record.outputs.items()
+            if texts.get((record.id, system), text) != text
+        ]
+    if problems:
+        more = len(problems) - _MOST_PROBLEMS
+        raise InputError(problems[:_MOST_PROBLEMS] + [f"And {more:,} more."] * (more > 0))

@@ -1,0 +1,120 @@
+"""Creating a study, changing its definition, and moving it between states."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+
+from annotation.errors import ConflictError, InputError
+from annotation.formats.definition import NAME_LENGTH, Definition
+from annotation.formats.outputs import OutputSet
+from annotation.models import Assignment, Membership, Role, Study
+from annotation.selectors.access import OPERATOR, Caller, require_role
+from annotation.services import filling, outputs, planning, results
+from annotation.services.locks import lock_study
+
+_State = Study.State
+_MOVES = {
+    _State.RUNNING: {_State.DRAFT, _State.PAUSED, _State.CLOSED},
+    _State.PAUSED: {_State.RUNNING},
+    _State.CLOSED: {_State.RUNNING, _State.PAUSED},
+}
+
+
+def suggest_name(title: str) -> str:
+    """Return a free name that resembles the title."""
+    stem = slugify(title)[: NAME_LENGTH - 8].strip("-_") or "study"
+    taken = set(Study.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+@transaction.atomic
+def create_study(
+    *, caller: Caller, definition: Definition, output_set: OutputSet, start: bool = False
+) -> Study:
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(
+                name=definition.name,
+                definition_json=definition.model_dump_json(),
+                administered=caller is OPERATOR,
+            )
+    except IntegrityError:
+        raise InputError(f'name: "{definition.name}" is taken; choose another.') from None
+    if caller is not OPERATOR:
+        Membership.objects.create(study=study, researcher=caller, role=Role.OWNER)
+    outputs.add_outputs(caller=caller, study=study, output_set=output_set)
+    if start:
+        move_study(caller=caller, study=study, state=_State.RUNNING)
+    return study
+
+
+@transaction.atomic
+def redefine_study(*, caller: Caller, study: Study, definition: Definition) -> None:
+    require_role(caller, study, Role.EDITOR)
+    lock_study(study)
+    before = study.definition
+    if definition.name != before.name:
+        raise InputError("name: a study's name cannot be changed, since commands and links use it.")
+    redesigned = _get_design(definition) != _get_design(before)
+    if redesigned and is_frozen(study):
+        raise ConflictError(
+            "The questions cannot change now, because people have answered them. "
+            "Make a new study to ask something else."
+        )
+    study.definition_json = definition.model_dump_json()
+    study.save(update_fields=["definition_json"])
+    if redesigned:
+        # Screens that are open show the old questions, so their leases go with the tasks.
+        planning.replan_tasks(study)
+        if study.state != _State.DRAFT:
+            _require_tasks(study)
+    elif definition.annotators_per_task != before.annotators_per_task:
+        filling.settle_tasks(study, study.tasks.all())
+    results.request_results(study.id)
+
+
+@transaction.atomic
+def move_study(*, caller: Caller, study: Study, state: str) -> None:
+    require_role(caller, study, Role.EDITOR)
+    if state not in _MOVES:
+        raise InputError(f"state: choose one of {', '.join(_MOVES)}.")
+    lock_study(study)
+    if study.state == state:
+        return
+    if study.state not in _MOVES[_State(state)]:
+        raise ConflictError(f"A study that is {study.state} cannot be {state}.")
+    if state == _State.RUNNING:
+        _require_tasks(study)
+    study.state = state
+    study.save(update_fields=["state"])
+
+
+@transaction.atomic
+def delete_study(*, caller: Caller, study: Study, confirmation: str) -> None:
+    require_role(caller, study, Role.OWNER)
+    if confirmation.strip() != study.name:
+        raise InputError(f'To delete this study and its judgments, type its name: "{study.name}".')
+    lock_study(study)
+    study.judgments.all().delete()
+    study.delete()
+
+
+def is_frozen(study: Study) -> bool:
+    answered = Assignment.objects.filter(annotator__study=study, number__isnull=False)
+    return study.judgments.exists() or answered.exists()
+
+
+def _get_design(definition: Definition) -> Any:
+    """Return what gives an answer its meaning."""
+    return definition.questions
+
+
+def _require_tasks(study: Study) -> None:
+    if not study.task_count:
+        shown = study.definition.outputs_shown
+        raise InputError(
+            f"There is nothing to judge: each task shows {shown} output{'s' * (shown > 1)}, and no "
+            "item has that many. Add another system's outputs, or ask only Likert questions."
+        )

@@ -1,0 +1,45 @@
+"""The annotator's page, and the researcher's preview of it."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from annotation.formats.markup import render_instructions
+from annotation.models import Study
+from annotation.selectors.annotators import find_by_token
+from annotation.selectors.screens import describe_preview
+from annotation.web.errors import show_problem
+from annotation.web.pages import study_view
+
+
+@login_not_required
+@never_cache
+def show_annotator_page(request: HttpRequest, token: str) -> HttpResponse:
+    annotator = find_by_token(token.rstrip("/"))
+    if annotator is None:
+        advice = (
+            "It may have been cut short when it was copied, or it may have been withdrawn. "
+            "Ask the person who invited you for a new one. Any answers that you gave are safe."
+        )
+        return show_problem(request, 404, "This link does not work", advice, home=False)
+    return _render_page(request, annotator.study, token=annotator.token, preview=None)
+
+
+@study_view
+def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
+    preview = {"tasks": describe_preview(study), "back": reverse("overview", args=[study.name])}
+    return _render_page(request, study, token="", preview=preview)
+
+
+def _render_page(request: HttpRequest, study: Study, **config: Any) -> HttpResponse:
+    definition = study.definition
+    config |= {
+        "api": reverse("api-next").removesuffix("next/"),
+        "title": definition.title,
+        "instructions_html": render_instructions(definition.instructions),
+    }
+    return render(request, "annotate/page.html", {"title": definition.title, "config": config})

@@ -1,0 +1,27 @@
+"""Template filters for figures."""
+
+from datetime import datetime
+
+from django import template
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None, digits: int = 1) -> str:
+    return f"{share:.{digits}%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def decimal(number: float | None, digits: int = 2) -> str:
+    return f"{number:z.{digits}f}".replace("-", "−") if isinstance(number, int | float) else "–"
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    seconds = int((timezone.now() - moment).total_seconds())
+    if seconds < 5:
+        return "just now"
+    return f"{seconds} seconds ago" if seconds < 60 else f"{timesince(moment, depth=1)} ago"

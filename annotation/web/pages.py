@@ -1,0 +1,76 @@
+"""What the researcher's pages share: finding the study, the frame around it, and downloads."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, cast
+
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotation.formats.source import SourceFile
+from annotation.models import Researcher, Role, Study
+from annotation.selectors.access import get_role, get_study
+from annotation.selectors.results import is_work_waiting
+
+View = Callable[..., HttpResponseBase]
+
+TABS = [
+    ("overview", "Overview"),
+    ("results", "Results"),
+    ("annotators", "Annotators"),
+    ("settings", "Settings"),
+]
+
+
+def get_caller(request: HttpRequest) -> Researcher:
+    return cast("Researcher", request.user)
+
+
+def get_origin(request: HttpRequest) -> str:
+    return f"{request.scheme}://{request.get_host()}"
+
+
+def study_view(view: View) -> View:
+    """Replace the name in the address with the study, if the caller may see it."""
+
+    @wraps(view)
+    def find_study(request: HttpRequest, name: str, **route: Any) -> HttpResponseBase:
+        return view(request, get_study(get_caller(request), name), **route)
+
+    return find_study
+
+
+def render_study(
+    request: HttpRequest, study: Study, template: str, *, tab: str = "", **context: Any
+) -> HttpResponse:
+    """Render ``templates/study/<template>.html``. With ``problems``, the status is 400."""
+    role = get_role(get_caller(request), study)
+    frame = {
+        "study": study,
+        "tabs": TABS,
+        "tab": tab or template,
+        "can_edit": role >= Role.EDITOR,
+        "is_owner": role >= Role.OWNER,
+        "work_waiting": is_work_waiting(study),
+    }
+    status = 400 if context.get("problems") else 200
+    return render(request, f"study/{template}.html", frame | context, status=status)
+
+
+def paginate(request: HttpRequest, rows: Any, *, size: int = 50) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def read_uploads(request: HttpRequest, field: str = "files") -> list[SourceFile]:
+    uploads: list[UploadedFile[bytes]] = request.FILES.getlist(field)
+    return [SourceFile(upload.name or "upload", upload.read()) for upload in uploads]
+
+
+def send_file(chunks: Iterable[str | bytes], *, name: str, content_type: str) -> HttpResponseBase:
+    disposition = content_disposition_header(as_attachment=True, filename=name)
+    headers = {"Content-Disposition": disposition or "attachment", "Cache-Control": "no-store"}
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)
