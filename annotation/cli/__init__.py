@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -12,7 +13,7 @@ from annotation.errors import PanelistError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, name="panelist"
 )
-for _command in [
+_COMMANDS: list[Callable[..., None]] = [
     server.serve,
     server.demo,
     studies.create,
@@ -21,7 +22,8 @@ for _command in [
     studies.export,
     server.migrate,
     server.setup_link,
-]:
+]
+for _command in _COMMANDS:
     app.command()(_command)
 
 

@@ -14,6 +14,7 @@ from annotation.formats.text import decode_text
 
 _KEYWORDS = {"kind"}
 _MOST_VALUES = 100_000
+_DEEPEST = 50
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,11 @@ class StudyFile:
     warnings: list[str]
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Reads every scalar as text, so that a label "No" or a name "007" stays as written."""
+class _TextLoader(yaml.CBaseLoader):
+    """Reads every scalar as text, so that a label "No" or a name "007" stays as written.
+
+    The C parser also takes a question mark inside braces, which the Python one refuses.
+    """
 
     _built = 0
 
@@ -67,16 +71,27 @@ def read_study_file(path: Path) -> StudyFile:
 def load_keys(text: str, *, origin: str) -> dict[str, Any]:
     """Read YAML into a mapping, forgiving letter case and stray spaces in keys and keywords."""
     try:
+        _check_depth(text)
         given = yaml.load(text, _TextLoader)  # noqa: S506 - builds only text, lists and mappings
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{origin}{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         raise InputError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}.") from None
     if not isinstance(given, dict):
         raise InputError(f"{origin}: expected keys such as name, outputs and questions.")
     tidied: dict[str, Any] = _tidy(given)
     return tidied
+
+
+def _check_depth(text: str) -> None:
+    # The C loader recurses without a guard, and would take the process down.
+    depth = 0
+    for event in yaml.parse(text, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            raise yaml.YAMLError(f"it is nested more than {_DEEPEST} levels deep")
 
 
 def _tidy(value: Any, key: str = "") -> Any:

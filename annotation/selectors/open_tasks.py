@@ -4,6 +4,8 @@ Written in SQL because it runs for every answer. Leases are counted here rather 
 counter, so one that expires frees its place with nothing having to run.
 """
 
+# ruff: noqa: S608 - only these constants are joined; every value is a bound parameter
+
 from datetime import datetime
 from typing import Any, NamedTuple
 
