@@ -21,7 +21,6 @@ if ON_POSTGRES:
     os.environ["DATABASE_URL"] = choose_postgres_url()
     os.environ["PANELIST_SECRET_KEY"] = secrets.token_urlsafe(50)
 
-if (Path(__file__).parents[2] / "annotation/config/settings.py").exists():
-    from annotation.config.settings import *  # noqa: F403
+from annotation.config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

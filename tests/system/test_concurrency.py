@@ -1,0 +1,111 @@
+"""Many annotators at once, and a server that dies under them, on both stacks."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
+
+from tests.support.graded_study import (
+    assert_filled_exactly,
+    build_items,
+    define_study,
+    identify_task,
+    judge_by_grade,
+    list_comparisons,
+)
+
+
+def call_at_once(function, arguments):
+    arguments = list(arguments)
+    barrier = threading.Barrier(len(arguments), timeout=60)
+
+    def call(argument):
+        barrier.wait()
+        return function(argument)
+
+    with ThreadPoolExecutor(len(arguments)) as pool:
+        return list(pool.map(call, arguments))
+
+
+def test_twenty_requests_for_one_task_get_exactly_three_leases(site):
+    study = site.create_study(define_study(3), build_items(1, ["alder", "birch"]))
+    annotators = site.invite_annotators(study, 20).values()
+
+    replies = call_at_once(lambda annotator: annotator.next(), annotators)
+
+    assert Counter(reply["state"] for reply in replies) == {"task": 3, "wait": 17}
+    assert len({reply["assignment"] for reply in replies if reply["state"] == "task"}) == 3
+
+
+def test_one_annotator_in_eight_tabs_holds_one_lease(site):
+    study = site.create_study(define_study(3), build_items(4))
+    (annotator,) = site.invite_annotators(study, 1).values()
+
+    replies = call_at_once(lambda _: annotator.next(), range(8))
+
+    assert len({(reply["assignment"], identify_task(reply)) for reply in replies}) == 1
+
+
+def test_sixteen_annotators_sending_every_answer_twice_fill_each_task_exactly(site):
+    items = build_items(16)
+    study = site.create_study(define_study(3), items)
+    annotators = site.invite_annotators(study, 16)
+    sent = []
+
+    def work(name):
+        annotator = annotators[name]
+        task = annotator.next()
+        while task["state"] == "task":
+            answer = (name, *identify_task(task))
+            assert answer not in sent
+            sent.append(answer)
+            replies = call_at_once(lambda t: annotator.answer(t, judge_by_grade(t)), [task, task])
+            assert replies[0].get("assignment") == replies[1].get("assignment")
+            task = replies[0]
+
+    call_at_once(work, annotators)
+
+    rows = site.export(study)
+    assert_filled_exactly(rows, items, 3)
+    assert sorted(list_comparisons(rows)) == sorted(sent)
+    assert {annotator.next()["state"] for annotator in annotators.values()} == {"done"}
+
+
+def test_killing_the_server_loses_no_acknowledged_answer(site):
+    items = build_items(16)
+    study = site.create_study(define_study(3), items)
+    annotators = site.invite_annotators(study, 8)
+    ledger, unconfirmed, under_way = [], {}, threading.Event()
+
+    def work_until_cut_off(name):
+        task = annotators[name].next()
+        while task["state"] == "task":
+            try:
+                reply = annotators[name].answer(task, judge_by_grade(task))
+            except (OSError, HTTPException, ValueError):  # ValueError: a reply that was cut short
+                unconfirmed[name] = task
+                return
+            ledger.append((name, *identify_task(task)))
+            if len(ledger) >= 40 and len({entry[0] for entry in ledger}) == len(annotators):
+                under_way.set()
+            task = reply
+
+    with ThreadPoolExecutor(len(annotators)) as pool:
+        workers = [pool.submit(work_until_cut_off, name) for name in annotators]
+        under_way.wait(timeout=60)
+        site.kill()
+    for worker in workers:
+        worker.result()
+    assert len(ledger) >= 40
+    assert unconfirmed, "the study finished before the server was killed"
+
+    site.start()
+    stored = set(list_comparisons(site.export(study)))
+    in_flight = {(name, *identify_task(task)) for name, task in unconfirmed.items()}
+    assert set(ledger) <= stored <= set(ledger) | in_flight
+
+    # Each page sends its unconfirmed answer again, and everybody carries on from there.
+    for name, task in unconfirmed.items():
+        annotators[name].answer(task, judge_by_grade(task))
+    call_at_once(lambda annotator: annotator.work(judge_by_grade), annotators.values())
+    assert_filled_exactly(site.export(study), items, 3)
