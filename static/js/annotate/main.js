@@ -38,5 +38,5 @@ listenForKeys(actions, areShortcutsOn);
 document.addEventListener("visibilitychange", () => document.hidden && session.saveDraft());
 
 // No task is leased until the instructions have been read.
-if (storage.read("started")) session.start();
+if (storage.read("started")) session.restore();
 else showScreen(buildWelcome(lendGuide(), start), { state: "instructions" });

@@ -29,8 +29,14 @@ export class Session {
     this.#isPreview = isPreview;
   }
 
+  /** Show the first task, once the instructions have been read. */
   start() {
-    return this.#advance(async () => {
+    return this.#advance(() => this.#server.fetchNext());
+  }
+
+  /** Pick up where an earlier visit left off. */
+  restore() {
+    return this.#load(async () => {
       const reply = await this.#server.fetchNext();
       const draft = this.#drafts.findUnconfirmed();
       if (!draft || draft.assignment === reply.assignment) return reply;
