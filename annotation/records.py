@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 TIE = "tie"
 BOTH_BAD = "both_bad"
+MARGINS = ("slightly", "much")
+LOWER = "lower"
 
 
 class JudgmentRow(NamedTuple):
@@ -28,6 +30,20 @@ class JudgmentRow(NamedTuple):
     submitted_at: str = ""  # ISO 8601, UTC.
     comment: str = ""
     excluded: str = ""  # The reason why the row is kept but not counted.
+    margin: str = ""  # One of MARGINS, for a graded question that has a winner.
+    systems: tuple[str, ...] = ()  # Of a best-worst or comment question, in the order shown.
+    best: tuple[str, ...] = ()
+    worst: tuple[str, ...] = ()
+    better: str = ""  # LOWER, for a rating on a scale whose low end is the good one.
+    lengths: tuple[int, ...] = ()  # In characters, for each of `shown`; empty if unknown.
+    metadata: tuple[tuple[str, str], ...] = ()  # The item's (key, value) pairs to split by.
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The systems that the row is about, in the order shown."""
+        if self.system_a:
+            return (self.system_a, self.system_b)
+        return (self.system,) if self.system else self.systems
 
 
 @dataclass(slots=True)

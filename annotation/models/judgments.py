@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from annotation.models.fields import ListField
 from annotation.records import BOTH_BAD, TIE
 
 SURPLUS = "surplus"
@@ -35,6 +36,12 @@ class Judgment(models.Model):
     scale_min = models.FloatField(null=True)
     scale_max = models.FloatField(null=True)
     comment = models.TextField(default="")
+    margin = models.CharField(max_length=10, default="")
+    systems = ListField()
+    best = ListField()
+    worst = ListField()
+    better = models.CharField(max_length=10, default="")
+    lengths = ListField()
 
     seconds = models.FloatField(null=True)
     submitted_at = models.DateTimeField(null=True)

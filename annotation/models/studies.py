@@ -23,6 +23,8 @@ class Study(models.Model):
     # Made on the command line, where there is no account to own it: administrators do.
     administered = models.BooleanField(default=False)
     task_count = models.PositiveIntegerField(default=0)
+    # The items' metadata keys that results are split by.
+    facets = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property

@@ -1,16 +1,19 @@
 """Adding items, systems and outputs to a study."""
 
+import json
 from dataclasses import dataclass
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models.functions import Length
 
 from annotation.errors import InputError
+from annotation.formats.facets import choose_facets
 from annotation.formats.outputs import OutputSet
 from annotation.models import Item, Output, Role, Study, System
 from annotation.models.content import hash_key
 from annotation.records import ItemRecord
 from annotation.selectors.access import Caller, require_role
-from annotation.services import planning
+from annotation.services import planning, results
 from annotation.services.locks import lock_study
 
 _MOST_PROBLEMS = 20
@@ -48,7 +51,35 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
         if (record.id, system) not in texts
     ]
     Output.objects.bulk_create(new_outputs, _BATCH)
+    refresh_facets(study)
+    measure_lengths(study)
+    if study.judgments.exists():
+        results.request_results(study.id)
     return Added(len(new_items), len(new_systems), len(new_outputs), planning.plan_tasks(study))
+
+
+def refresh_facets(study: Study) -> None:
+    """Choose the metadata keys that results are split by."""
+    study.facets = choose_facets(study.items.values_list("metadata", flat=True).iterator())
+    study.save(update_fields=["facets"])
+
+
+def measure_lengths(study: Study) -> None:
+    """Give their outputs' lengths to judgments that came without them."""
+    lacking = study.judgments.filter(lengths=()).exclude(kind="comment")
+    outputs = Output.objects.filter(item__in=lacking.values("item")).annotate(size=Length("text"))
+    sizes = {(i, s): n for i, s, n in outputs.values_list("item_id", "system__name", "size")}
+    if not sizes:
+        return
+    found = []
+    columns = lacking.values_list("id", "item_id", "system_a", "system_b", "system", "systems")
+    for key, item_id, first, second, system, systems in columns:
+        shown = systems or ((first, second) if first else (system,))
+        lengths = [sizes.get((item_id, name)) for name in shown]
+        if None not in lengths:
+            found.append([json.dumps(lengths), key])
+    with connection.cursor() as cursor:
+        cursor.executemany("UPDATE annotation_judgment SET lengths = %s WHERE id = %s", found)
 
 
 def _make_item(study: Study, record: ItemRecord) -> Item:

@@ -58,7 +58,8 @@ def test_a_study_runs_from_upload_to_csv(production, page, open_page, shared_dat
     assert vote["winner"] == vote["system_a"]
     assert [row["rating"] for row in ratings] == ["1", "1"]
 
-    people = [Annotator(production.url, link), *production.invite_annotators("paraphrases", 5)]
+    people = [Annotator(production.url, link)]
+    people += production.invite_annotators("paraphrases", 5).values()
     with ThreadPoolExecutor(len(people)) as pool:
         list(pool.map(lambda person: person.work(prefer_longer), people))
     page.reload()

@@ -1,0 +1,28 @@
+"""A column for a short list of names or numbers."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from django.db import models
+
+
+class ListField(models.Field):  # type: ignore[type-arg]
+    """A tuple, kept as JSON text. Most are empty or repeat, so reading one is a cache lookup."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{**options, "default": tuple})
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: Any) -> str:
+        return json.dumps(list(value)) if value else ""
+
+    def from_db_value(self, value: str, *context: Any) -> tuple[Any, ...]:
+        return _read(value) if value else ()
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> tuple[Any, ...]:
+    return tuple(json.loads(text))
