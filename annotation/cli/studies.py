@@ -76,7 +76,7 @@ def export(
     from annotation.formats.judgments_csv import write_judgments_csv
     from annotation.selectors.judgments import iterate_rows
 
-    for chunk in write_judgments_csv(iterate_rows(found), bom=False):
+    for chunk in write_judgments_csv(iterate_rows(found), facets=found.facets, bom=False):
         sys.stdout.buffer.write(chunk.encode())
     sys.stdout.buffer.flush()
 

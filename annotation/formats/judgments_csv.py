@@ -2,26 +2,43 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from annotation.formats.lists import join_names
 from annotation.formats.spreadsheet import escape_cell
 from annotation.records import JudgmentRow
+
+COLUMNS = tuple(field for field in JudgmentRow._fields if field != "metadata")
+METADATA_PREFIX = "meta."
 
 _CHUNK_CHARACTERS = 64 * 1024
 # Semicolons and tabs too: where they are the separator, a formula could follow one.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def write_judgments_csv(rows: Iterable[JudgmentRow], *, bom: bool = True) -> Iterator[str]:
+def write_judgments_csv(
+    rows: Iterable[JudgmentRow], *, facets: Sequence[str] = (), bom: bool = True
+) -> Iterator[str]:
     """Yield the file in chunks, to be written as UTF-8 with no translation of line endings.
 
-    Excel needs the byte-order mark to read accents.
+    Each metadata key in `facets` gets a column. Excel needs the byte-order mark to read accents.
     """
-    yield ("\ufeff" if bom else "") + ",".join(JudgmentRow._fields) + "\r\n"
+    header = [*COLUMNS, *(_format_text(METADATA_PREFIX + key) for key in facets)]
+    yield ("\ufeff" if bom else "") + ",".join(header) + "\r\n"
     # Names repeat from row to row. Comments and times do not, and would only fill the cache.
     name = lru_cache(maxsize=4096)(_format_text)
     number = lru_cache(maxsize=4096)(_format_number)
+
+    @lru_cache(maxsize=4096)
+    def names(listed: tuple[str, ...]) -> str:
+        return _format_text(join_names(listed))
+
+    @lru_cache(maxsize=4096)
+    def describe(metadata: tuple[tuple[str, str], ...]) -> str:
+        values = dict(metadata)
+        return "".join("," + _format_text(values.get(key, "")) for key in facets)
+
     lines: list[str] = []
     size = 0
     for row in rows:
@@ -30,7 +47,9 @@ def write_judgments_csv(rows: Iterable[JudgmentRow], *, bom: bool = True) -> Ite
             f"{name(row.system_a)},{name(row.system_b)},{name(row.winner)},{name(row.system)},"
             f"{number(row.rating)},{number(row.scale_min)},{number(row.scale_max)},"
             f"{number(row.seconds)},{_format_text(row.submitted_at)},"
-            f"{_format_text(row.comment)},{name(row.excluded)}\r\n"
+            f"{_format_text(row.comment)},{name(row.excluded)},{name(row.margin)},"
+            f"{names(row.systems)},{names(row.best)},{names(row.worst)},{name(row.better)},"
+            f"{'|'.join(map(str, row.lengths))}{describe(row.metadata)}\r\n"
         )
         lines.append(line)
         size += len(line)
