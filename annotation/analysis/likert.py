@@ -24,7 +24,7 @@ def is_missing_rating(row: JudgmentRow) -> bool:
     return row.kind == "likert" and (row.rating is None or not math.isfinite(row.rating))
 
 
-def analyse_likert(rows: Sequence[JudgmentRow]) -> dict[str, Any]:
+def analyse_likert(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any]:
     names, system = encode_names([row.system for row in rows])
     if names and not names[0]:
         row = rows[int(system.argmin())]

@@ -8,7 +8,7 @@ import numpy as np
 from annotation.analysis.estimates import write_agreement, write_estimate
 from annotation.analysis.sample import Sample, build_sample, encode_names
 from annotation.analysis.standings import Standings
-from annotation.analysis.wording import describe_agreement, describe_interval, join_names
+from annotation.analysis.wording import describe_agreement, describe_interval
 from annotation.errors import InputError
 from annotation.records import BOTH_BAD, TIE, JudgmentRow
 from annotation.stats.agreement import (
@@ -29,7 +29,7 @@ _WIN_RATE = "share of votes won, a tie or both bad counting half"
 _STRENGTH = "centred Bradley-Terry log-strength"
 
 
-def analyse_pairwise(rows: Sequence[JudgmentRow]) -> dict[str, Any]:
+def analyse_pairwise(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any]:
     names, sample, votes, outcome = _encode_votes(rows)
     pair = index_pairs(votes.first, votes.second, votes.systems)
     unit = cross(votes.clusters.item, pair)
@@ -127,14 +127,7 @@ def _describe_leader(systems: dict[str, Any]) -> str:
 
 
 def _list_warnings(systems: dict[str, Any], standings: Standings) -> list[str]:
-    warnings = []
-    if len(standings.groups) > 1:
-        groups = "; ".join(join_names(group) for group in standings.groups.values())
-        leaders = join_names([group[0] for group in standings.groups.values()])
-        warnings.append(
-            f"These groups were never compared with each other, so each is ranked alone: {groups}. "
-            f"Comparing {leaders} would link them."
-        )
+    warnings = standings.list_warnings()
     for name, system in systems.items():
         if not (system["ties"] or system["both_bad"] or (system["wins"] and system["losses"])):
             warnings.append(

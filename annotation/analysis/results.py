@@ -40,7 +40,11 @@ def build_results(rows: Iterable[JudgmentRow]) -> dict[str, Any]:
             raise InputError(
                 f"Question {question!r}: kind is {kind!r}; use one of {', '.join(ANALYSES)}."
             )
-        questions[question] = {"kind": kind, **ANALYSES[kind](included[question]), "metrics": {}}
+        questions[question] = {
+            "kind": kind,
+            **ANALYSES[kind](included[question], True),
+            "metrics": {},
+        }
     return {
         "format": FORMAT,
         "judgments": judgments.total(),

@@ -28,6 +28,7 @@ class Sample:
     items: int
     annotators: int  # Named ones.
     unknown: int  # Judgments with no annotator's name.
+    people: dict[int, str]  # The named annotators, by code.
 
     def summarise(self) -> dict[str, Any]:
         return {
@@ -94,5 +95,5 @@ def build_sample(rows: Sequence[JudgmentRow], *answers: Ints) -> Sample:
         nameless = annotator == 0
         unknown = int(nameless.sum())
         annotator[nameless] = len(names) + np.arange(unknown)
-    named = len(names) - bool(unknown)
-    return Sample(order, Clusters.build(item, annotator), len(items), named, unknown)
+    people = {code: name for code, name in enumerate(names) if name}
+    return Sample(order, Clusters.build(item, annotator), len(items), len(people), unknown, people)

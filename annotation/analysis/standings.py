@@ -59,7 +59,22 @@ class Standings:
             pairs.append(pair)
         return pairs
 
-    def write_verdict(self, evidence: str) -> dict[str, Any]:
+    def list_warnings(self) -> list[str]:
+        if len(self.groups) < 2:
+            return []
+        groups = "; ".join(join_names(group) for group in self.groups.values())
+        leaders = join_names([group[0] for group in self.groups.values()])
+        return [
+            f"These groups were never compared with each other, so each is ranked alone: {groups}. "
+            f"Comparing {leaders} would link them."
+        ]
+
+    def find_leader(self) -> int | None:
+        """Return the system that is alone in first place among two or more, reliably or not."""
+        first = np.flatnonzero(self._rated & (self._ranks.position == 1))
+        return int(first[0]) if len(first) == 1 and self._rated.sum() > 1 else None
+
+    def write_verdict(self, evidence: str, caveat: str = "") -> dict[str, Any]:
         """Give one sentence. `evidence` is a clause on the leader, or on the only pair."""
         names, beats = self.names, self._ranks.beats
         winner = None
@@ -83,6 +98,8 @@ class Standings:
             text = f"There is no reliable difference between {both}: {evidence}."
         else:
             text = self._describe_open_contest()
+        if caveat:
+            text = f"{text[:-1]}; however, {caveat}."
         return {"text": text, "winner": winner}
 
     def _describe_open_contest(self) -> str:

@@ -3,6 +3,7 @@
 A unit is one thing that several people judged; an item may hold many units.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,12 +12,13 @@ from scipy import sparse
 
 from annotation.stats.arrays import Floats, Ints, collapse, cross, divide, renumber, sum_by
 from annotation.stats.clusters import Grouping, Spread, square_shifts
+from annotation.stats.masi import SetDistances
 from annotation.stats.means import Scale, bound_estimates
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
-_NO_OVERLAP = "undefined: nothing was judged by two annotators"
-_NO_VARIATION = "undefined: no variation"
+NO_OVERLAP = "undefined: nothing was judged by two annotators"
+NO_VARIATION = "undefined: no variation"
 
 
 @dataclass(frozen=True)
@@ -31,24 +33,45 @@ def estimate_alpha(unit: Ints, value: Floats, item: Ints, level: Level) -> Agree
     """Estimate alpha (Krippendorff 2011) without a table of units by annotators or by values."""
     if level == "ratio" and (value < 0).any():
         return Agreement(note="undefined: a ratio scale has no negative values")
-    unit, value, item = _keep_pairable(unit, value, item)
+    unit, value, item = keep_pairable(unit, value, item)
     if not len(unit):
-        return Agreement(note=_NO_OVERLAP)
+        return Agreement(note=NO_OVERLAP)
     points, category, counts = np.unique(value, return_inverse=True, return_counts=True)
     if len(points) < 2:
-        return Agreement(note=_NO_VARIATION)
+        return Agreement(note=NO_VARIATION)
     if level == "ordinal":
         # Krippendorff's ordinal distance is the interval distance between mid-ranks.
         points = np.cumsum(counts) - counts / 2
 
-    within = _sum_distances(unit, category, points, level) / (np.bincount(unit) - 1)
-    observed = sum_by(collapse(unit, item), within)
+    in_units, in_items = (_sum_distances(codes, category, points, level) for codes in (unit, item))
     to_all = _sum_distances_to_all(points, counts, level)[category]
+    return _jackknife_alpha(unit, item, in_units, in_items, to_all)
+
+
+def estimate_masi_alpha(
+    unit: Ints, answer: Ints, sets: Sequence[Sequence[int]], item: Ints
+) -> Agreement:
+    """Estimate alpha where each answer is an index into `sets`, which are all different."""
+    unit, value, item = keep_pairable(unit, answer.astype(np.float64), item)
+    if not len(unit):
+        return Agreement(note=NO_OVERLAP)
+    if value.min() == value.max():
+        return Agreement(note=NO_VARIATION)
+    answer, distances = value.astype(np.int64), SetDistances(sets)
+    in_units, in_items = (distances.sum_within(codes, answer) for codes in (unit, item))
+    return _jackknife_alpha(unit, item, in_units, in_items, distances.sum_to_all(answer))
+
+
+def _jackknife_alpha(
+    unit: Ints, item: Ints, in_units: Floats, in_items: Floats, to_all: Floats
+) -> Agreement:
+    """Take summed distances: within each unit, within each item, and from each answer to all."""
+    observed = sum_by(collapse(unit, item), in_units / (np.bincount(unit) - 1))
     expected, total = to_all.sum(), len(unit)
     alpha = float(1 - (total - 1) * observed.sum() / expected)
 
     sizes = np.bincount(item)
-    rest = expected - 2 * sum_by(item, to_all) + _sum_distances(item, category, points, level)
+    rest = expected - 2 * sum_by(item, to_all) + in_items
     if len(sizes) > 1 and (rest <= expected * 1e-12).any():
         return Agreement(alpha, note="no interval: all the variation comes from one item")
     without = 1 - divide((total - sizes - 1) * (observed.sum() - observed), rest)
@@ -65,9 +88,9 @@ def estimate_mirrored_alpha(
 
 def estimate_raw_agreement(unit: Ints, value: Floats, item: Ints) -> Agreement:
     """Estimate the share of pairs of answers to the same unit that are equal."""
-    unit, value, item = _keep_pairable(unit, value, item)
+    unit, value, item = keep_pairable(unit, value, item)
     if not len(unit):
-        return Agreement(note=_NO_OVERLAP)
+        return Agreement(note=NO_OVERLAP)
     points, category = np.unique(value, return_inverse=True)
     sizes, unit_item = np.bincount(unit), collapse(unit, item)
     pairs = sum_by(unit_item, sizes * (sizes - 1))
@@ -77,7 +100,15 @@ def estimate_raw_agreement(unit: Ints, value: Floats, item: Ints) -> Agreement:
     return _bound(share, shifts, weight, (0, 1))
 
 
-def _keep_pairable(unit: Ints, value: Floats, item: Ints) -> tuple[Ints, Floats, Ints]:
+def bound_coefficient(value: float, influence: Floats, item: Ints) -> Agreement:
+    """Give a coefficient on -1 to 1 its interval, from each equally weighted unit's influence."""
+    item = renumber(item)[1]
+    weight = np.bincount(item) / len(item)
+    return _bound(value, square_shifts(sum_by(item, influence), weight), weight, (-1, 1))
+
+
+def keep_pairable(unit: Ints, value: Floats, item: Ints) -> tuple[Ints, Floats, Ints]:
+    """Keep the units that have at least two values, and renumber units and items."""
     unit, keep = renumber(unit)[1], ~np.isnan(value)
     keep &= sum_by(unit, keep)[unit] > 1
     return renumber(unit[keep])[1], value[keep], renumber(item[keep])[1]
