@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from annotation.errors import InputError
 from annotation.questions import Question
 from annotation.questions.base import Line, Section, Text
+from annotation.questions.plans import Plan
 
 NAME_LENGTH = 64
 
@@ -23,6 +24,7 @@ class Definition(Section):
     annotators_per_task: Annotated[int, Field(ge=1, le=1000)] = 3
     lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 30
     questions: Annotated[list[Question], Field(min_length=1, max_length=50)]
+    plan: Plan = Plan()
 
     @model_validator(mode="before")
     @classmethod
@@ -46,13 +48,23 @@ class Definition(Section):
         for key, count in Counter(question.id for question in self.questions).items():
             if count > 1:
                 raise ValueError(f'questions: the id "{key}" is used {count} times')
+        if len({question.outputs_shown for question in self.questions} - {None}) > 1:
+            raise ValueError(
+                "questions: a pairwise question shows two outputs and a best-worst one three or "
+                "more, so they need separate studies"
+            )
+        need, show = self.outputs_needed, self.plan.show
+        if need and show and show not in need and (show != "all" or len(need) == 1):
+            sizes = f"{need.start} to {need[-1]}" if len(need) > 1 else need.start
+            raise ValueError(f"plan, show: these questions need {sizes} outputs on screen")
+        if self.plan.baseline and need != range(2, 3):
+            raise ValueError("plan, baseline: this needs a pairwise question")
         return self
 
     @property
-    def outputs_shown(self) -> int:
-        """How many outputs one task shows."""
-        needs = [question.outputs_shown for question in self.questions if question.outputs_shown]
-        return needs[0].start if needs else 1
+    def outputs_needed(self) -> range | None:
+        """How many outputs the questions need on screen; None if each is judged alone."""
+        return next((q.outputs_shown for q in self.questions if q.outputs_shown), None)
 
 
 def parse_definition(given: Mapping[str, Any], *, origin: str = "") -> Definition:

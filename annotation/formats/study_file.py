@@ -12,7 +12,7 @@ from annotation.formats.outputs import OutputSet, read_outputs
 from annotation.formats.source import SourceFile
 from annotation.formats.text import decode_text
 
-_KEYWORDS = {"kind"}
+_KEYWORDS = {"kind", "better", "compare", "show"}
 _MOST_VALUES = 100_000
 _DEEPEST = 50
 

@@ -6,14 +6,16 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from annotation.questions.base import BaseQuestion, Line, Shown, Values
+from annotation.records import LOWER
 
-_MOST_POINTS = 11
+_MOST_POINTS = 101
 
 
 class LikertQuestion(BaseQuestion):
     kind: Literal["likert"] = "likert"
     scale: tuple[int, int] = (1, 5)
     labels: dict[int, Line] = Field(default_factory=dict)
+    better: Literal["higher", "lower"] = "higher"
 
     @model_validator(mode="after")
     def _check_scale(self) -> Self:
@@ -35,9 +37,9 @@ class LikertQuestion(BaseQuestion):
             # A boolean is an int to Python, but never a rating.
             if type(rating) not in (int, float) or rating not in range(low, high + 1):
                 raise self.refuse(f"rate {label} with a whole number from {low} to {high}")
+        scale = {"scale_min": low, "scale_max": high, "better": LOWER * (self.better == LOWER)}
         return [
-            {"system": system, "rating": answer[label], "scale_min": low, "scale_max": high}
-            for label, system in shown.items()
+            {"system": system, "rating": answer[label], **scale} for label, system in shown.items()
         ]
 
     def restore_answer(self, judgments: Sequence[Values], shown: Shown) -> Any:

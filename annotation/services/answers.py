@@ -6,11 +6,12 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from annotation.errors import ConflictError, InputError
 from annotation.formats.definition import Definition
-from annotation.models import Annotator, Assignment, Judgment, Study, Task
+from annotation.models import Annotator, Assignment, Judgment, Output, Study, Task
 from annotation.models.judgments import SURPLUS
 from annotation.questions.base import Values
 from annotation.selectors import screens
@@ -86,11 +87,13 @@ def _store(annotator: Annotator, assignment: Assignment, judgments: list[Values]
     )
     current = {(judgment.question, judgment.subject): judgment for judgment in stored}
     surplus = SURPLUS if assignment.state == Assignment.State.SURPLUS else ""
+    outputs = Output.objects.filter(item_id=task.item_id, system__name__in=assignment.order)
+    sizes = dict(outputs.values_list("system__name", Length("text")))
     now = timezone.now()
     replaced, added = [], []
     for values in judgments:
         subject = screens.name_subject(values, task)
-        earlier = current.get((values["question"], subject))
+        earlier = current.pop((values["question"], subject), None)
         # A rating counts if any of the tasks that showed its output does.
         excluded = surplus if earlier is None or earlier.excluded else ""
         if earlier:
@@ -107,8 +110,15 @@ def _store(annotator: Annotator, assignment: Assignment, judgments: list[Values]
             seconds=assignment.seconds,
             submitted_at=now,
             excluded=excluded,
+            lengths=[sizes[name] for name in _list_systems(values, assignment)],
             **values,
         )
         added.append(judgment)
+    # What is left of this task's own judgments is a comment that has been taken back.
+    replaced += [j.id for j in current.values() if j.subject == screens.name_subject({}, task)]
     Judgment.objects.filter(id__in=replaced).update(current=False)
     Judgment.objects.bulk_create(added)
+
+
+def _list_systems(values: Values, assignment: Assignment) -> list[str]:
+    return [values["system"]] if values.get("system") else assignment.order

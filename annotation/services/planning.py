@@ -2,15 +2,12 @@
 
 import random
 from collections import defaultdict
-from itertools import combinations
-from math import comb
 
 from django.db.models import Min
 
-from annotation.errors import InputError
 from annotation.models import Output, Study, Task
+from annotation.questions.plans import Group, Planner
 
-MOST_TASKS = 2_000_000
 _random = random.SystemRandom()
 
 
@@ -20,24 +17,22 @@ def plan_tasks(study: Study) -> int:
     outputs = Output.objects.filter(item__study=study).order_by("system_id")
     for item_id, system in outputs.values_list("item_id", "system__name"):
         systems[item_id].append(system)
-    shown = study.definition.outputs_shown
-    total = sum(comb(len(names), shown) for names in systems.values())
-    if total > MOST_TASKS:
-        raise InputError(
-            f"Comparing every pair makes {total:,} tasks, and a study holds up to {MOST_TASKS:,}."
-        )
-    planned = {(i, frozenset(names)) for i, names in study.tasks.values_list("item_id", "systems")}
+    planned: dict[int, set[Group]] = defaultdict(set)
+    for item_id, names in study.tasks.values_list("item_id", "systems"):
+        planned[item_id].add(Group(names))
+    # In the order of filling, so that a sample is balanced at whatever point the study stops.
+    ordered = {item_id: systems[item_id] for item_id in _order_items(study, list(systems))}
+    definition = study.definition
+    planner = Planner(definition.plan, definition.outputs_needed, _random)
 
     tasks: list[Task] = []
-    for item_id in _order_items(study, list(systems)):
-        groups = combinations(systems[item_id], shown)
-        missing = [group for group in groups if (item_id, frozenset(group)) not in planned]
+    for item_id, missing in planner.plan(ordered, planned).items():
         _random.shuffle(missing)
         for group in missing:
             task = Task(
                 study=study,
                 item_id=item_id,
-                systems=_random.sample(group, len(group)),
+                systems=_random.sample(sorted(group), len(group)),
                 position=study.task_count + len(tasks),
                 needed=study.definition.annotators_per_task,
             )

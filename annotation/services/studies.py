@@ -60,7 +60,7 @@ def redefine_study(*, caller: Caller, study: Study, definition: Definition) -> N
     redesigned = _get_design(definition) != _get_design(before)
     if redesigned and is_frozen(study):
         raise ConflictError(
-            "The questions cannot change now, because people have answered them. "
+            "The questions and the plan cannot change now, because people have answered. "
             "Make a new study to ask something else."
         )
     study.definition_json = definition.model_dump_json()
@@ -108,12 +108,12 @@ def is_frozen(study: Study) -> bool:
 
 def _get_design(definition: Definition) -> Any:
     """Return what gives an answer its meaning."""
-    return definition.questions
+    return definition.questions, definition.plan
 
 
 def _require_tasks(study: Study) -> None:
     if not study.task_count:
-        shown = study.definition.outputs_shown
+        shown = (study.definition.outputs_needed or range(1, 2)).start
         raise InputError(
             f"There is nothing to judge: each task shows {shown} output{'s' * (shown > 1)}, and no "
             "item has that many. Add another system's outputs, or ask only Likert questions."

@@ -11,6 +11,7 @@ from annotation.errors import ConflictError, InputError
 from annotation.formats.definition import parse_definition
 from annotation.formats.outputs import read_outputs
 from annotation.models import Study
+from annotation.questions.plans import MOST_SHOWN
 from annotation.services import outputs, studies
 from annotation.web.definition_form import BLANK_QUESTION, fill_form, read_form
 from annotation.web.pages import get_caller, read_uploads, render_study, study_view
@@ -59,5 +60,7 @@ def delete_study(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _render(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
     context.setdefault("form", fill_form(study.definition))
+    context["systems"] = study.systems.order_by("name").values_list("name", flat=True)
+    context["sizes"] = [str(size) for size in range(1, MOST_SHOWN + 1)]
     frozen = studies.is_frozen(study)
     return render_study(request, study, "settings", frozen=frozen, blank=BLANK_QUESTION, **context)

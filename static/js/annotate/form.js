@@ -30,7 +30,10 @@ export class TaskForm {
       field.write(restored.get(nameField(field)) ?? this.#readStored(field));
       this.#refresh(field);
       field.element.addEventListener("focusin", () => this.#highlight(field));
-      field.element.addEventListener("click", (event) => this.#isLocked && event.preventDefault());
+      for (const kind of ["click", "beforeinput", "pointerdown"]) {
+        field.element.addEventListener(kind, (event) => this.#isLocked && event.preventDefault());
+      }
+      field.element.addEventListener("finish", () => this.#moveOn());
       field.element.addEventListener("input", () => {
         this.#highlight(field);
         this.#refresh(field);
@@ -51,14 +54,18 @@ export class TaskForm {
   }
 
   press(key) {
-    if (this.#isLocked || !this.#current.press(key)) return false;
+    const outcome = !this.#isLocked && this.#current.press(key);
+    if (outcome === true) this.#moveOn();
+    return Boolean(outcome);
+  }
+
+  #moveOn() {
     const later = this.#fields.slice(this.#fields.indexOf(this.#current) + 1);
     const open = this.#listOpen();
     const next = this.task.answered
       ? later[0]
       : (later.find((field) => open.includes(field)) ?? open[0]);
     this.#moveTo(next ?? this.#current, { scroll: true });
-    return true;
   }
 
   /** Mark the open questions, go to the first, and return how many there are. */
@@ -97,7 +104,7 @@ export class TaskForm {
   }
 
   #listOpen() {
-    return this.#fields.filter((field) => field.read() === undefined);
+    return this.#fields.filter((field) => !field.isOptional && field.read() === undefined);
   }
 
   #refresh(field) {

@@ -1,4 +1,5 @@
 import { build, buildHint } from "../dom.js";
+import { buildFrame } from "./frame.js";
 
 /**
  * Build a field in which one of `options` is chosen, from native radio buttons.
@@ -17,23 +18,8 @@ export function buildChoice({ path, output = null, text, options, layout, hint, 
       !hint && buildHint(key.toUpperCase()),
     ),
   );
-  const note = build("span", { class: "note" });
-  const element = build(
-    "div",
-    {
-      class: "field",
-      role: "radiogroup",
-      tabindex: -1,
-      "aria-label": output ? `Output ${output}: ${text}` : text,
-      "aria-required": "true",
-    },
-    build(
-      "p",
-      { class: "question" },
-      build("span", { dir: "auto" }, text),
-      note,
-      hint && buildHint(hint),
-    ),
+  const { element, annotate } = buildFrame(
+    { text, output, hint, role: "radiogroup" },
     build("div", { class: `options ${layout}` }, labels),
     caption,
   );
@@ -51,6 +37,6 @@ export function buildChoice({ path, output = null, text, options, layout, hint, 
       input?.click();
       return input !== undefined;
     },
-    annotate: (words) => (note.textContent = words),
+    annotate,
   };
 }

@@ -1,5 +1,6 @@
 import { build } from "../dom.js";
 import { buildChoice } from "./choice.js";
+import { buildSlider } from "./slider.js";
 
 const KEYS_BY_POSITION = "1234567890x";
 const MOST_POINTS_IN_A_PHONE_ROW = 7;
@@ -43,6 +44,9 @@ function buildCaption(points) {
 }
 
 export function buildFields(question, outputs) {
+  if (question.scale[1] - question.scale[0] >= KEYS_BY_POSITION.length) {
+    return outputs.map(({ label }) => buildSlider(question, label));
+  }
   const { keys, hint } = chooseKeys(question.scale);
   const points = listPoints(question, keys);
   const isLong = points.length > MOST_POINTS_IN_A_PHONE_ROW;

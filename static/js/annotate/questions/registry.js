@@ -1,7 +1,9 @@
+import * as bestWorst from "./best_worst.js";
+import * as comment from "./comment.js";
 import * as likert from "./likert.js";
 import * as pairwise from "./pairwise.js";
 
-const KINDS = { likert, pairwise };
+const KINDS = { best_worst: bestWorst, comment, likert, pairwise };
 
 /**
  * Build the fields that ask one question. A field is one thing to answer:
@@ -11,7 +13,9 @@ const KINDS = { likert, pairwise };
  *   element       its focusable root, which emits "input" when the annotator changes it
  *   read()        its value, or undefined while it has none
  *   write(value)  show a value
- *   press(key)    answer by shortcut; returns whether the key is one of its own
+ *   press(key)    answer by shortcut; returns whether the key is one of its own, or "more" if
+ *                 the answer may go on, in which case the element emits "finish" when it ends
+ *   isOptional    whether it may be left open
  *   annotate(text)  show a short note beside the question
  */
 export function buildFields(question, outputs) {

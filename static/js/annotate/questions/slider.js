@@ -1,0 +1,57 @@
+import { build } from "../dom.js";
+import { buildFrame } from "./frame.js";
+
+/** Build a field for a scale with too many points for buttons. It has no thumb until it is set. */
+export function buildSlider({ id, text, scale: [min, max], labels }, output) {
+  const range = build("input", { type: "range", min, max, "aria-label": `${text}, slider` });
+  const box = build("input", { type: "number", min, max, "aria-label": `${min} to ${max}` });
+  const points = Object.entries(labels ?? {}).sort(([a], [b]) => a - b);
+  const frame = buildFrame(
+    { text, output, hint: `${min}–${max}, Enter` },
+    build("div", { class: "slider" }, range, box),
+    points.length > 0 &&
+      build(
+        "p",
+        { class: "caption" },
+        points.map(([point, label]) => build("span", { dir: "auto" }, `${point}: ${label}`)),
+      ),
+  );
+  const read = () => (box.value !== "" && box.validity.valid ? box.valueAsNumber : undefined);
+  const follow = () => {
+    range.classList.toggle("unset", read() === undefined);
+    range.value = read() ?? (min + max) / 2;
+  };
+  const announce = () => box.dispatchEvent(new Event("input", { bubbles: true }));
+
+  box.addEventListener("input", follow);
+  // A click on the middle changes nothing for the slider, yet is an answer.
+  for (const kind of ["input", "click"]) {
+    range.addEventListener(kind, (event) => {
+      if (event.defaultPrevented || range.closest(".locked")) return;
+      box.value = range.value;
+      announce();
+    });
+  }
+  frame.element.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.target === frame.element || event.ctrlKey || event.metaKey) return;
+    event.stopPropagation();
+    frame.element.dispatchEvent(new Event("finish"));
+  });
+  return {
+    ...frame,
+    path: [id, output],
+    output,
+    read,
+    write(value) {
+      box.value = value ?? "";
+      follow();
+    },
+    press(key) {
+      if (!/^\d$/.test(key)) return false;
+      box.focus();
+      box.value = key;
+      announce();
+      return "more";
+    },
+  };
+}
