@@ -20,6 +20,12 @@ def decimal(number: float | None, digits: int = 2) -> str:
 
 
 @register.filter
+def counted(count: int, noun: str = "") -> str:
+    """Write "1,200 items". Unlike ``intcomma``, this needs no settings, so the report can too."""
+    return f"{count:,} {noun}{'s' * (count != 1)}" if noun else f"{count:,}"
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     seconds = int((timezone.now() - moment).total_seconds())
     if seconds < 5:

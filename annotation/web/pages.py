@@ -21,6 +21,7 @@ View = Callable[..., HttpResponseBase]
 TABS = [
     ("overview", "Overview"),
     ("results", "Results"),
+    ("examples", "Examples"),
     ("annotators", "Annotators"),
     ("settings", "Settings"),
 ]

@@ -1,0 +1,104 @@
+"""The ranking: each system's figure and interval on one axis."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.charts.measures import Measure, Results
+
+_MOST_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Tick:
+    at: float
+    label: str
+    even: bool
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: list[Tick]
+
+    def place(self, number: float | None) -> float | None:
+        """Say how far along the axis a number lies, from 0 to 100."""
+        if number is None:
+            return None
+        return round(min(100, max(0, 100 * (number - self.low) / (self.high - self.low))), 2)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    rank: str
+    rank_range: str
+    figure: str
+    interval: str
+    note: str
+    at: float | None
+    start: float | None
+    end: float | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    measure: Measure
+    axis: Axis
+    entries: list[Entry]
+
+
+def lay_out_ranking(results: Results, measure: Measure, axis: Axis | None = None) -> Ranking:
+    systems = results["systems"]
+    axis = axis or fit_axis(results, measure, systems.values())
+    entries = [_place_system(name, system, measure, axis) for name, system in systems.items()]
+    return Ranking(measure, axis, entries)
+
+
+def fit_axis(results: Results, measure: Measure, systems: Iterable[dict[str, Any]]) -> Axis:
+    """Span the whole scale where there is one, so that a small gap looks small."""
+    limits = results.get("scale") if measure.key == "mean" else measure.limits
+    bounded = limits is not None and limits[0] < limits[1]
+    if limits and bounded:
+        low, high = limits
+    else:
+        numbers = [one[measure.key][end] for one in systems for end in ("value", "low", "high")]
+        known = [number for number in [*numbers, measure.even] if number is not None] or [0]
+        low, high = min(known), max(known)
+        if math.isclose(low, high, abs_tol=1e-6):
+            low, high = low - 1, high + 1
+    step = 0.25 if measure.percent else _choose_step(high - low)
+    if not bounded:
+        low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+    elif measure.key == "mean" and high - low >= 1:
+        step = 1 if high - low <= 6 else step
+    digits = 0 if measure.percent else max(0, -math.floor(math.log10(step)))
+    axis = Axis(low, high, [])
+    for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1):
+        number = round(count * step, 12)
+        label = measure.write(number, digits)
+        axis.ticks.append(Tick(axis.place(number) or 0, label, number == measure.even))
+    return axis
+
+
+def _choose_step(span: float) -> float:
+    power = 10.0 ** math.floor(math.log10(span / _MOST_STEPS))
+    return next(power * size for size in (1, 2, 5, 10, 20) if power * size * _MOST_STEPS >= span)
+
+
+def _place_system(name: str, system: dict[str, Any], measure: Measure, axis: Axis) -> Entry:
+    estimate, rank = system[measure.key], system["rank"]
+    low, high = estimate["low"], estimate["high"]
+    return Entry(
+        name=name,
+        rank=str(rank["value"] or "–"),
+        rank_range=f"{rank['low']}–{rank['high']}" if rank["low"] != rank["high"] else "",
+        figure=measure.write(estimate["value"]),
+        interval="" if low is None else f"{measure.write(low)} to {measure.write(high)}",
+        note=estimate.get("note", ""),
+        at=axis.place(estimate["value"]),
+        start=axis.place(low),
+        end=axis.place(high),
+    )

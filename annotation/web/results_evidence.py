@@ -1,0 +1,144 @@
+"""What the Results page and the report show of one question. Nothing here needs a database."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote_plus, urlencode
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation.charts.distributions import lay_out_distributions
+from annotation.charts.heat_map import TONES, HeatMap, lay_out_heat_map
+from annotation.charts.measures import Measure, Results, choose_measure, list_measures
+from annotation.charts.ranking import fit_axis, lay_out_ranking
+from annotation.web.results_tables import list_agreement
+
+_MOST_IN_A_SPLIT = 6
+_MOST_LEVEL_NAMES = 6
+_COEFFICIENTS = {
+    "alpha_worst": "The same measure, for the outputs named worst.",
+    "alpha_interval": "Takes the steps of the scale to be equal.",
+    "raw": "How often two annotators gave the same answer, with no allowance for chance.",
+    "fleiss_kappa": "Like α, counting only exact matches.",
+    "gwet_ac1": "Stays high when one answer is far commoner than the rest.",
+    "icc": "The reliability of one rating or, with k, of the average of an output's ratings.",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """One question's results, with what only its study knows."""
+
+    id: str
+    heading: str
+    results: Results
+    labels: Mapping[int, str] = field(default_factory=dict)
+
+
+def gather_evidence(section: Section, *, measure: str = "", examples: str = "") -> dict[str, Any]:
+    """Give the context of ``results/evidence.html``. Without `examples`, nothing is a link."""
+    results = section.results
+    link = f"{examples}?{urlencode({'question': section.id})}" if examples else ""
+    context: dict[str, Any] = {"section": section, "results": results, "examples": link}
+    if not (chosen := choose_measure(results, measure)):
+        return context
+    ranking, heat_map = lay_out_ranking(results, chosen), lay_out_heat_map(results)
+    distributions = lay_out_distributions(results, section.labels)
+    coefficients = [
+        {"name": name, "meaning": _COEFFICIENTS.get(key, ""), **estimate}
+        for key, name, estimate in list_agreement(results["agreement"])
+    ]
+    return context | {
+        "measures": list_measures(results),
+        "figures": None if link else _tabulate_figures(results),
+        "ranking": ranking,
+        "ranked": list(zip(ranking.entries, results["systems"].values(), strict=True)),
+        "heat_map": heat_map,
+        "heat_rows": _write_heat_rows(heat_map, link) if heat_map else [],
+        "upright": len(results["systems"]) > _MOST_LEVEL_NAMES,
+        "tones": range(-TONES, TONES + 1),
+        "distributions": distributions,
+        # In a template, `bars.items` would find a system that is named "items".
+        "bars": list(distributions.bars.items()) if distributions else [],
+        "lead": coefficients[0] if coefficients else None,
+        "coefficients": coefficients[1:],
+        "controlled": _list_controlled(results),
+        "splits": _list_splits(results, chosen),
+    }
+
+
+def _tabulate_figures(results: Results) -> dict[str, Any]:
+    """Put the measures side by side, for the report, which cannot switch between them."""
+    rankings = [lay_out_ranking(results, measure) for measure in list_measures(results)]
+    return {
+        "headings": ["System", *(ranking.measure.label for ranking in rankings)],
+        "rows": [
+            [row[0].name, *(f"{one.figure} ({one.interval or 'no interval'})" for one in row)]
+            for row in zip(*(ranking.entries for ranking in rankings), strict=True)
+        ],
+    }
+
+
+def _write_heat_rows(heat_map: HeatMap, link: str) -> list[tuple[str, SafeString]]:
+    """Write the cells here: a template takes many times as long over thousands of them."""
+    text = {name: escape(name) for name in heat_map.names}
+    query = {name: quote_plus(name) for name in heat_map.names}
+    start = escape(link)
+    rows = []
+    for name, row in zip(heat_map.names, heat_map.rows, strict=True):
+        cells = []
+        for cell in row:
+            if cell is None:
+                cells.append("<td></td>")
+                continue
+            content = ("" if heat_map.dense else cell.figure) + "•" * cell.reliable
+            title = f'title="{text[name]} against {text[cell.versus]}: {cell.figure}"'
+            if link:
+                address = f"{start}&amp;system={query[name]}&amp;versus={query[cell.versus]}"
+                skipped = ' tabindex="-1"' * heat_map.dense
+                content = f'<a href="{address}" {title}{skipped}>{content}</a>'
+            else:
+                content = f"<span {title}>{content}</span>"
+            cells.append(f'<td class="tone{cell.tone}">{content}</td>')
+        rows.append((name, mark_safe("".join(cells))))
+    return rows
+
+
+def _list_controlled(results: Results) -> list[dict[str, Any]]:
+    controlled = results.get("bias", {}).get("length", {}).get("controlled") or {}
+    return [
+        {
+            "name": name,
+            "estimate": one["estimate"],
+            "rank": one["rank"]["value"] if isinstance(one["rank"], dict) else one["rank"],
+            "before": results["systems"][name]["rank"]["value"],
+        }
+        for name, one in controlled.items()
+    ]
+
+
+def _list_splits(results: Results, measure: Measure) -> list[tuple[str, list[dict[str, Any]]]]:
+    """Lay out the top of each part's ranking, on an axis that the parts of one key share."""
+    splits = []
+    for key, parts in results.get("splits", {}).items():
+        tops = {
+            value: {
+                name: system
+                for name, system in list(part["systems"].items())[:_MOST_IN_A_SPLIT]
+                if measure.key in system
+            }
+            for value, part in parts.items()
+        }
+        axis = fit_axis(results, measure, [one for top in tops.values() for one in top.values()])
+        shown = [
+            part
+            | {
+                "value": value,
+                "ranking": lay_out_ranking({"systems": tops[value]}, measure, axis),
+                "more": len(part["systems"]) - len(tops[value]),
+            }
+            for value, part in parts.items()
+        ]
+        splits.append((key, shown))
+    return splits
