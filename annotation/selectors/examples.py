@@ -199,7 +199,9 @@ def _match_judgment(study: Study, search: Search) -> Q:
     if search.rating is not None:
         match &= Q(rating=search.rating)
     if search.commented:
-        match &= Q(comment__gt="") | Q(_has_remark(search))
+        # Asked once, this spares most judgments the look-up among their item's others.
+        remarked = list_current(study).filter(kind="comment").values("item")
+        match &= Q(comment__gt="") | Q(item__in=remarked) & Q(_has_remark(search))
     return match
 
 
