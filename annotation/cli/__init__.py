@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import server, studies
+from annotation.cli import files, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -18,13 +18,15 @@ _COMMANDS: list[Callable[..., None]] = [
     server.demo,
     studies.create,
     studies.invite,
+    files.import_file,
     studies.results,
     studies.export,
+    files.analyze,
     server.migrate,
     server.setup_link,
 ]
 for _command in _COMMANDS:
-    app.command()(_command)
+    app.command("import" if _command is files.import_file else None)(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,11 +1,38 @@
 """Results for a terminal."""
 
+import io
 import json
-from typing import Annotated, Any
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+if TYPE_CHECKING:
+    from rich.table import Table
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the whole results document as JSON.")]
+
+# For each kind, its columns' headings, keys and number formats. The first gets an interval.
+_COLUMNS = {
+    "pairwise": [
+        ("Win rate", "win_rate", ".1%"),
+        ("Elo", "elo", ".0f"),
+        ("Won", "wins", ","),
+        ("Lost", "losses", ","),
+        ("Tied", "ties", ","),
+        ("Both bad", "both_bad", ","),
+        ("Preference", "preference", "+.2f"),
+    ],
+    "likert": [("Mean", "mean", ".2f"), ("Ratings", "ratings", ",")],
+    "best_worst": [
+        ("Score", "score", "+.2f"),
+        ("Majority best", "majority_best", ".0%"),
+        ("Majority worst", "majority_worst", ".0%"),
+    ],
+}
+_PIPE_WIDTH = 120
+_MOST_SPLITS = 12
 
 
 def warn(*warnings: str) -> None:
@@ -19,26 +46,92 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
         return
 
     from rich.console import Console
-    from rich.table import Table
 
-    console = Console(markup=False, emoji=False, highlight=False)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows code page has no Greek letters.
+    width = None if sys.stdout.isatty() else _PIPE_WIDTH
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
     console.print(f"{document['judgments']:,} judgments counted, {document['excluded']:,} excluded")
     for question, results in document["questions"].items():
-        pairwise = results["kind"] == "pairwise"
-        figure, style = ("win_rate", ".1%") if pairwise else ("mean", ".2f")
-        table = Table("System", "Win rate" if pairwise else "Mean", "95% interval", box=None)
-        for name, system in results["systems"].items():
-            value, low, high = (
-                _show(system[figure][end], style) for end in ["value", "low", "high"]
-            )
-            table.add_row(_clean(name), value, f"{low} to {high}")
-        console.print(f"\n{_clean(question)} ({results['kind']})", style="bold")
-        console.print(_clean(results["verdict"]["text"]), table, results["agreement"]["text"])
-        warn(*results["warnings"])
+        console.print(f"\n{_clean(question)} ({_describe(results)})", style="bold")
+        console.print(_clean(results["verdict"]["text"]), soft_wrap=width is not None)
+        if results["systems"] and results["kind"] in _COLUMNS:
+            console.print("", _build_table(results), "", sep="\n")
+        for note in _list_notes(results):
+            console.print(_clean(note), soft_wrap=width is not None)
+        warn(*(f"{question}: {warning}" for warning in results["warnings"]))
 
 
-def _show(number: float | None, style: str) -> str:
+def _describe(results: dict[str, Any]) -> str:
+    parts = [results["kind"].replace("_", "-")]
+    parts += ["lower is better"] * (results.get("better") == "lower")
+    for noun in ("judgments", "items", "annotators"):
+        if count := results[noun]:
+            parts.append(f"{count:,} {noun[:-1] if count == 1 else noun}")
+    return ", ".join(parts)
+
+
+def _build_table(results: dict[str, Any]) -> "Table":
+    from rich import box
+    from rich.table import Table
+
+    systems = results["systems"]
+    (heading, lead, style), *rest = _COLUMNS[results["kind"]]
+    rest = [column for column in rest if any(each.get(column[1]) for each in systems.values())]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Rank", no_wrap=True)
+    table.add_column("System", overflow="fold")
+    for title in (heading, "95% interval", *(column[0] for column in rest)):
+        table.add_column(title, justify="right", no_wrap=True)
+    for name, system in systems.items():
+        table.add_row(
+            _show_rank(system["rank"]),
+            _clean(name),
+            _show(system[lead], style),
+            _show_interval(system[lead], style),
+            *(_show(system.get(key), form) for _, key, form in rest),
+        )
+    return table
+
+
+def _list_notes(results: dict[str, Any]) -> Iterator[str]:
+    if results["kind"] == "comment":
+        return
+    ranks = [system["rank"] for system in results["systems"].values()]
+    if any(rank["low"] != rank["high"] for rank in ranks):
+        yield "Brackets hold the ranks that the evidence leaves open."
+    if scope := results.get("scope"):
+        yield scope
+    bias = results.get("bias", {})
+    parts = {
+        "Agreement": results["agreement"],
+        "Robustness": results.get("robustness"),
+        "Side": bias.get("side"),
+        "Length": bias.get("length"),
+    }
+    yield from (f"{label}: {part['text']}" for label, part in parts.items() if part)
+    for key, groups in results.get("splits", {}).items():
+        yield f"By {key}:"
+        for value, group in list(groups.items())[:_MOST_SPLITS]:
+            yield f"  {value}: {group['verdict']['text']}"
+        if len(groups) > _MOST_SPLITS:
+            yield f"  And {len(groups) - _MOST_SPLITS} more, which --json gives."
+
+
+def _show(figure: dict[str, Any] | float | None, style: str) -> str:
+    number = figure["value"] if isinstance(figure, dict) else figure
     return "–" if number is None else format(number, style)
+
+
+def _show_interval(estimate: dict[str, Any], style: str) -> str:
+    if estimate["low"] is None or estimate["high"] is None:
+        return "–"
+    return f"{estimate['low']:{style}} to {estimate['high']:{style}}"
+
+
+def _show_rank(rank: dict[str, Any]) -> str:
+    spread = "" if rank["low"] == rank["high"] else f" ({rank['low']:g}–{rank['high']:g})"
+    return _show(rank, "g") + spread
 
 
 def _clean(text: str) -> str:

@@ -1,0 +1,31 @@
+"""Tells from its columns what a file holds."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from annotation.formats.columns import list_expected
+from annotation.formats.judgments import layout as judgments
+from annotation.formats.outputs import layout as outputs
+from annotation.formats.problems import Problems
+from annotation.formats.source import SourceFile
+from annotation.formats.tables import fold_name, read_table
+
+Contents = Literal["outputs", "judgments", "scores"]
+
+_ALIASES = {**outputs.ALIASES, **judgments.ALIASES}
+
+
+def detect_contents(file: SourceFile, columns: Mapping[str, str]) -> Contents:
+    table = read_table(file, list_expected(_ALIASES, columns), Problems())
+    names = {fold_name(name) for name in (*table.columns, *columns)}
+
+    def has(role: str) -> bool:
+        return any(fold_name(name) in names for name in (role, *_ALIASES[role]))
+
+    if has("output") or (has("outputs") and not has("winner")):
+        # Beside the texts, a score with nobody to have given it is the output's metadata.
+        rated = has("winner") or has("rating")
+        return "judgments" if rated and (has("annotator") or "rating" in names) else "outputs"
+    if {"metric", "score"} <= names and not has("annotator") and not has("question"):
+        return "scores"
+    return "judgments" if any(map(has, ["winner", "rating", "systems", "annotator"])) else "outputs"

@@ -1,0 +1,82 @@
+"""Reads judgments: our own exports, and those that were collected elsewhere."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.errors import InputError
+from annotation.formats.columns import list_expected
+from annotation.formats.judgments.answers import (
+    HIGHER,
+    AnswerReader,
+    FoundQuestion,
+    Scale,
+    describe_scale,
+)
+from annotation.formats.judgments.layout import ALIASES, detect_layout, name_roles
+from annotation.formats.judgments.metadata import ItemColumns
+from annotation.formats.judgments.rows import read_rows
+from annotation.formats.problems import Problems
+from annotation.formats.source import SourceFile
+from annotation.formats.tables import read_table
+from annotation.formats.tables.frame import read_frame
+from annotation.records import LOWER, JudgmentRow
+
+__all__ = ["FoundQuestion", "JudgmentSet", "Scale", "describe_scale", "read_judgments"]
+
+
+@dataclass(frozen=True)
+class JudgmentSet:
+    name: str  # The file's.
+    rows: list[JudgmentRow]
+    questions: dict[str, FoundQuestion]
+    warnings: list[str]
+
+
+def read_judgments(
+    file: SourceFile | Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    scale: Sequence[float] | None = None,
+) -> JudgmentSet:
+    """Read a file or a pandas DataFrame, or raise one InputError that lists what is wrong with it.
+
+    `columns` maps our names to the file's own. `scale` is that of ratings which state none.
+    """
+    problems = Problems()
+    mapping = name_roles(columns)
+    if isinstance(file, SourceFile):
+        table = read_table(file, list_expected(ALIASES, mapping), problems)
+    else:
+        table = read_frame(file)
+    layout = detect_layout(table, mapping, problems)
+    answers = AnswerReader(layout.roles, None if scale is None else _check_scale(scale))
+    spare = ItemColumns(table.columns, layout.others)
+    rows = list(read_rows(table, layout, answers, spare, problems))
+    problems.raise_errors()
+    if not rows and not layout.exported:
+        problems.stop(f"{table.name}: there are no judgments under the header.")
+
+    if described := spare.describe_items(exported=layout.exported):
+        for position, row in enumerate(rows):
+            rows[position] = JudgmentRow._make((*row[:-1], described[row.item]))
+    # Saying once that lower is better says it of the whole question.
+    if lower := {name for name, found in answers.questions.items() if found.better == LOWER}:
+        rows = [
+            r._replace(better=LOWER) if r.question in lower and not r.better else r for r in rows
+        ]
+    if layout.exported:
+        for found in answers.questions.values():
+            found.better = found.better or HIGHER
+    return JudgmentSet(table.name, rows, answers.questions, problems.warnings)
+
+
+def _check_scale(scale: Sequence[float]) -> Scale:
+    try:
+        low, high = map(float, scale)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise InputError("scale: give the lowest rating and then the highest, such as 1 and 5.")
+    return low, high

@@ -1,0 +1,99 @@
+"""Reads the values that single cells hold: numbers, times, names and keywords."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from annotation.formats.lists import join_names
+from annotation.formats.problems import quote, quote_all
+from annotation.formats.tables import MISSING, fold_name
+from annotation.records import BOTH_BAD, TIE
+
+NAME_LENGTH = 200
+
+_ABSENT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u2013"})
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_UNIX_TIME = re.compile(r"\d{9,10}(?:\.\d+)?")
+_LARGEST = 1e12
+
+
+class CellError(ValueError):
+    """A bad cell. The row's reader knows where it is, and adds that."""
+
+    def __init__(self, role: str, reason: str) -> None:
+        super().__init__(reason)
+        self.role = role
+
+
+def write_cell(value: Any) -> str:
+    """Spell a JSON value as a CSV file would hold it."""
+    if type(value) is str:
+        return value
+    if value is None or value is MISSING or isinstance(value, dict):
+        return ""
+    return join_names(map(write_cell, value)) if isinstance(value, list) else str(value)
+
+
+def is_absent(cell: str) -> bool:
+    return cell.strip().casefold() in _ABSENT
+
+
+def read_number(role: str, cell: str, *, below_thousand: bool = False) -> float | None:
+    """Read a point or a comma as the decimal mark. `1,250` needs the size to be known."""
+    text = cell.strip().casefold().replace("\u2212", "-")
+    if text in _ABSENT:
+        return None
+    if not _NUMBER.fullmatch(text):
+        raise CellError(role, f"{quote(cell)} is not a number")
+    if not below_thousand and _THOUSANDS.fullmatch(text):
+        options = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+        raise CellError(role, f"{quote(cell)} could mean {options}; write one of those")
+    number = float(text.replace(",", "."))
+    if not math.isfinite(number) or abs(number) > _LARGEST:
+        raise CellError(role, f"{quote(cell)} is too large")
+    return number
+
+
+def read_time(cell: str) -> str:
+    """Return ISO 8601 in UTC. A time with no zone is taken to be in UTC already."""
+    text = cell.strip()
+    try:
+        if _UNIX_TIME.fullmatch(text):
+            moment = datetime.fromtimestamp(float(text), UTC)
+        else:
+            moment = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        if is_absent(text):
+            return ""
+        raise CellError("submitted_at", f"{quote(cell)} is not an ISO 8601 time") from None
+    return moment.isoformat(timespec="seconds")[:19] + "Z"
+
+
+def read_name(role: str, cell: str, *, longest: int = NAME_LENGTH) -> str:
+    name = cell.strip()
+    if len(name) > longest:
+        raise CellError(role, f"{quote(name)} is over the limit of {longest} characters")
+    return name
+
+
+def read_system(role: str, cell: str) -> str:
+    name = read_name(role, cell)
+    if not name:
+        raise CellError(role, "the system's name is empty")
+    if name in (TIE, BOTH_BAD):
+        raise CellError(role, f"a system cannot be named {quote(name)}")
+    return name
+
+
+def read_keyword(role: str, cell: str, meanings: Mapping[str, str]) -> str:
+    """Look a cell up among folded keywords. An empty cell gives ""."""
+    if is_absent(cell):
+        return ""
+    if (meaning := meanings.get(fold_name(cell))) is None:
+        choices = quote_all(dict.fromkeys(meanings.values()))
+        raise CellError(role, f"{quote(cell)} is not one of {choices}")
+    return meaning

@@ -1,0 +1,41 @@
+"""Finds, among a judgments file's spare columns, those that describe its items."""
+
+from collections.abc import Sequence
+
+from annotation.formats.facets import choose_facets, pick_facets
+from annotation.formats.judgments_csv import METADATA_PREFIX
+
+Metadata = tuple[tuple[str, str], ...]
+
+
+class ItemColumns:
+    """Watches the spare columns, and gives up on each one that varies within an item."""
+
+    def __init__(self, columns: Sequence[str], positions: Sequence[int]) -> None:
+        self.steady = {position: columns[position] for position in positions}
+        self._first: dict[str, list[str]] = {}
+
+    def observe(self, item: str, row: list[str]) -> None:
+        first = self._first.setdefault(item, row)
+        varying = []
+        for position in self.steady:
+            if (cell := row[position]) != first[position] and cell:
+                if first[position]:
+                    varying.append(position)
+                first[position] = cell
+        for position in varying:
+            del self.steady[position]
+
+    def describe_items(self, *, exported: bool) -> dict[str, Metadata]:
+        """Return each item's metadata, or nothing if no column is worth splitting by."""
+        keys = {at: name.removeprefix(METADATA_PREFIX) or name for at, name in self.steady.items()}
+        described = {
+            item: {key: row[at] if exported else row[at].strip() for at, key in keys.items()}
+            for item, row in (self._first.items() if keys else ())
+        }
+        # A study chose its facets from all of its items, judged or not, and that choice stands.
+        ours = [keys[at] for at, name in self.steady.items() if name.startswith(METADATA_PREFIX)]
+        facets = ours if exported and len(ours) == len(keys) else choose_facets(described.values())
+        if not facets:
+            return {}
+        return {item: pick_facets(values, facets) for item, values in described.items()}

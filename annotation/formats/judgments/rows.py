@@ -1,0 +1,135 @@
+"""Turns a table's rows into judgments. Cells that repeat, as most do, are read only once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from operator import itemgetter
+from typing import TypeVar
+
+from annotation.formats.judgments import cells
+from annotation.formats.judgments.answers import ANSWER_ROLES, AnswerReader
+from annotation.formats.judgments.cells import CellError
+from annotation.formats.judgments.layout import Layout
+from annotation.formats.judgments.metadata import ItemColumns
+from annotation.formats.problems import Problems, quote
+from annotation.formats.spreadsheet import unescape_cell
+from annotation.formats.tables import Table
+from annotation.records import JudgmentRow
+
+_DETAILS = ("item", "annotator", "seconds", "submitted_at", "comment", "excluded", "lengths")
+_MOST_REMEMBERED = 100_000
+_NOT_EXCLUDED = frozenset({"false", "no", "n", "f", "0", "0.0"})
+_Value = TypeVar("_Value")
+
+
+def read_rows(
+    table: Table, layout: Layout, answers: AnswerReader, spare: ItemColumns, problems: Problems
+) -> Iterator[JudgmentRow]:
+    # A column that the file lacks is read from an empty cell at the end of each row.
+    pick_answer = itemgetter(*(layout.roles.get(role, -1) for role in ANSWER_ROLES))
+    pick_details = itemgetter(*(layout.roles.get(role, -1) for role in _DETAILS))
+    known: dict[tuple[str, ...], JudgmentRow] = {}
+    items: dict[str, str] = {}
+    name_annotator = lru_cache(_MOST_REMEMBERED)(lambda cell: cells.read_name("annotator", cell))
+    read_lengths = lru_cache(_MOST_REMEMBERED)(_read_lengths)
+    timing = _Timing(table, layout)
+    for number, row in _list_cells(table, layout):
+        item, annotator, seconds, submitted_at, comment, excluded, lengths = pick_details(row)
+        try:
+            if item not in items and not item.strip():
+                raise CellError("item", "the item's id is empty")
+            item = items.setdefault(item, item)
+            if (answer := known.get(key := pick_answer(row))) is None:
+                given = dict(zip(ANSWER_ROLES, key, strict=True))
+                answer = answers.read(given, _locate(table, layout, number, "rating"))
+                if len(known) < _MOST_REMEMBERED:
+                    known[key] = answer
+            judgment = JudgmentRow(
+                item,
+                name_annotator(annotator),
+                answer.question,
+                answer.kind,
+                answer.system_a,
+                answer.system_b,
+                answer.winner,
+                answer.system,
+                answer.rating,
+                answer.scale_min,
+                answer.scale_max,
+                timing.read(_read_seconds, seconds, number) if seconds else None,
+                (submitted_at and timing.read(cells.read_time, submitted_at, number)) or "",
+                comment,
+                _read_reason(excluded) if excluded and not layout.exported else excluded,
+                answer.margin,
+                answer.systems,
+                answer.best,
+                answer.worst,
+                answer.better,
+                read_lengths(lengths, len(answer.shown)) if lengths else (),
+            )
+        except CellError as error:
+            problems.add(f"{_locate(table, layout, number, error.role)}: {error}.")
+            continue
+        if spare.steady:
+            spare.observe(item, row)
+        yield judgment
+    problems.warnings += timing.list_warnings()
+
+
+class _Timing:
+    """No result depends on times, so one that cannot be read is left out with a warning."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._table, self._layout = table, layout
+        self._first: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
+
+    def read(self, reader: Callable[[str], _Value], cell: str, number: int) -> _Value | None:
+        try:
+            return reader(cell)
+        except CellError as error:
+            place = _locate(self._table, self._layout, number, error.role)
+            self._first.setdefault(error.role, f"{place}: {error}")
+            self._counts[error.role] += 1
+            return None
+
+    def list_warnings(self) -> list[str]:
+        return [
+            f"{first}. Such cells ({self._counts[role]:,} in all) were read as empty."
+            for role, first in self._first.items()
+        ]
+
+
+def _list_cells(table: Table, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    typed = table.unit != "row"
+    for number, values in table.rows:
+        row = [*map(cells.write_cell, values), ""] if typed else [*values, ""]
+        if layout.exported and "'" in "".join(row):
+            row = list(map(unescape_cell, row))
+        yield number, row
+
+
+def _locate(table: Table, layout: Layout, number: int, role: str) -> str:
+    return table.locate(number, table.columns[layout.roles[role]] if role in layout.roles else role)
+
+
+def _read_seconds(cell: str) -> float | None:
+    seconds = cells.read_number("seconds", cell)
+    if seconds is not None and seconds < 0:
+        raise CellError("seconds", f"{quote(cell)} is negative")
+    return seconds
+
+
+def _read_reason(cell: str) -> str:
+    """Other programs write the column as true or false, and false is no reason to exclude."""
+    reason = cell.strip()
+    return "" if cells.is_absent(reason) or reason.casefold() in _NOT_EXCLUDED else reason
+
+
+def _read_lengths(cell: str, shown: int) -> tuple[int, ...]:
+    if cells.is_absent(cell):
+        return ()
+    parts = [part.strip().removesuffix(".0") for part in cell.split("|")]
+    if len(parts) != shown or not all(part.isdecimal() and len(part) < 10 for part in parts):
+        raise CellError("lengths", f"{quote(cell)} is not one whole number for each output shown")
+    return tuple(map(int, parts))

@@ -1,0 +1,95 @@
+"""`analyze` and `import`, run as a researcher runs them."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import annotation
+from tests.support.environment import CHECKOUT
+
+VOTES = "item,judge,left,right,winner\n" + "".join(
+    f"{n},p{n % 3},new,old,{'left' if n % 4 else 'right'}\n" for n in range(40)
+)
+
+
+@pytest.fixture
+def panelist(tmp_path):
+    ours = ("PANELIST", "DATABASE_URL", "REDIS_URL", "DJANGO")
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
+
+    def run(*arguments, refused=False):
+        done = subprocess.run(
+            [sys.executable, "-m", "annotation", *map(str, arguments)],
+            cwd=tmp_path,
+            env=environment | {"PYTHONPATH": str(CHECKOUT)},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert bool(done.returncode) == refused, done.stderr
+        return done.stderr if refused else done.stdout
+
+    return run
+
+
+def assert_holds(found, expected, tolerance, path=""):
+    if isinstance(expected, dict):
+        for key, part in expected.items():
+            assert_holds(found[key], part, tolerance, f"{path}/{key}")
+    else:
+        assert found == pytest.approx(expected, abs=tolerance), path
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["goyal2022-cnn", "goyal2022-bbc", "summeval-experts", "summeval-crowd", "llmfao", "reprohum"],
+)
+def test_a_published_study_is_reproduced(panelist, shared_data, name):
+    case = json.loads((shared_data / "expected.json").read_text())[name]
+    file, *options = case["arguments"]
+    document = json.loads(panelist("analyze", shared_data / file, *options, "--json"))
+    assert_holds(document, case["results"], case["tolerance"])
+
+
+def test_imported_news_judgments_prefer_gpt3_and_export_to_the_same_results(
+    panelist, shared_data, tmp_path
+):
+    panelist("import", "cnn", shared_data / "goyal2022/cnn_judgments.csv")
+    panelist("import", "cnn", shared_data / "goyal2022/cnn_outputs.csv")
+    document = json.loads(panelist("results", "cnn", "--json"))
+    gpt3 = document["questions"]["overall"]["systems"]["gpt3"]
+    assert gpt3["majority_best"]["value"] == pytest.approx(0.58)
+
+    (tmp_path / "export.csv").write_text(panelist("export", "cnn"), encoding="utf-8")
+    assert json.loads(panelist("analyze", "export.csv", "--json")) == document
+
+
+def test_analyze_prints_a_table_and_writes_a_report_with_no_data_folder(panelist, tmp_path):
+    (tmp_path / "votes.csv").write_text(VOTES)
+    printed = panelist("analyze", "votes.csv", "--html", "report.html")
+    assert any({"new", "75.0%", "30", "10"} <= set(line.split()) for line in printed.splitlines())
+    assert "75" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert {path.name for path in tmp_path.iterdir()} == {"votes.csv", "report.html"}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--column", "item"], "item=prompt"), (["--html", "votes.csv"], "would replace")],
+)
+def test_a_bad_option_is_refused(panelist, tmp_path, options, cause):
+    (tmp_path / "votes.csv").write_text(VOTES)
+    assert cause in panelist("analyze", "votes.csv", *options, refused=True)
+
+
+def test_a_data_frame_gives_the_results_of_its_file(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    path = tmp_path / "ratings.csv"
+    path.write_text("doc,rater,model,rating\n1,7,x,4\n1,,y,2\n2,7,x,\n2,8,y,1\n3,8,x,5\n")
+    options = {"columns": {"item": "doc"}, "scale": (1, 5)}
+    document = annotation.analyze(path, **options)
+    assert document["questions"]["overall"]["systems"]["x"]["mean"]["value"] == 4.5
+    assert annotation.analyze(pandas.read_csv(path, index_col="doc"), **options) == document
