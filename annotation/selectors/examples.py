@@ -106,7 +106,7 @@ def list_choices(study: Study, question: str) -> Choices:
     )
 
 
-def find_examples(study: Study, search: Search) -> QuerySet[Any, Key]:
+def find_examples(study: Study, search: Search) -> QuerySet[Any, Any]:
     """Return the keys of the matching examples in order, as a query that is yet to be paged."""
     key = _name_example(search.kind)
     found = (
@@ -163,7 +163,7 @@ def _name_example(kind: str) -> dict[str, Any]:
 def _read_systems(key: Key) -> set[str]:
     if "shown" in key:
         return set(json.loads(key["shown"]))
-    return {key["first"], key.get("second", key["first"])}
+    return {key[column] for column in ("first", "second") if column in key}
 
 
 def _narrow(study: Study, search: Search) -> QuerySet[Judgment]:
