@@ -16,7 +16,7 @@ QUESTIONS = {
 def make_groups(kind, systems, *, items=1, planned=None, **plan):
     definition = parse_definition({"name": "s", "questions": [QUESTIONS[kind]], "plan": plan})
     planner = Planner(definition.plan, definition.outputs_needed, random.Random(0))
-    return planner.plan(dict.fromkeys(range(items), list(systems)), planned or {})
+    return planner.plan(dict.fromkeys(range(items), tuple(systems)), planned or {})
 
 
 def spell(groups):
