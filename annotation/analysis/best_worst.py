@@ -8,14 +8,16 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from annotation.analysis.bias import read_lengths, write_score_length_bias, write_side_bias
 from annotation.analysis.estimates import write_agreement, write_estimate
+from annotation.analysis.robustness import Robustness, write_no_robustness
 from annotation.analysis.sample import Sample, build_sample, encode_names
 from annotation.analysis.standings import Standings
 from annotation.analysis.wording import describe_agreement, describe_interval
 from annotation.errors import InputError
 from annotation.records import JudgmentRow
 from annotation.stats.agreement import estimate_masi_alpha, estimate_raw_agreement
-from annotation.stats.arrays import Ints, Mask, collapse, cross, sum_by
+from annotation.stats.arrays import Floats, Ints, Mask, collapse, cross, divide, sum_by
 from annotation.stats.clusters import Clusters
 from annotation.stats.differences import estimate_differences
 from annotation.stats.means import Estimates, estimate_means
@@ -33,6 +35,8 @@ class _Outputs:
     system: Ints
     best: Mask
     worst: Mask
+    first: Mask
+    lengths: Floats | None
     clusters: Clusters
 
 
@@ -44,7 +48,12 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
         _encode_sets([getattr(row, field) for row in rows], names)
         for field in ("systems", "best", "worst")
     )
-    sample = build_sample(rows, shown[1], best[1], worst[1])
+    # Judgments that differ only in what was on screen still need one fixed order.
+    screens = [
+        (sorted(zip(row.systems, row.lengths, strict=False)), row.systems[0]) for row in rows
+    ]
+    screen = np.argsort(sorted(range(len(rows)), key=screens.__getitem__))
+    sample = build_sample(rows, shown[1], best[1], worst[1], screen.astype(np.int64))
     rows = [rows[index] for index in sample.order.tolist()]
     line_up = shown[1][sample.order]
     task = cross(sample.clusters.item, line_up)
@@ -90,7 +99,7 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
             "Tasks show different sets of systems, so a score depends on the rivals that a system "
             "met, and α reads high because annotators of one task choose from the same few."
         )
-    results = {
+    results: dict[str, Any] = {
         **sample.summarise(),
         "warnings": warnings,
         "verdict": standings.write_verdict(_describe_leader(systems)),
@@ -98,7 +107,41 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
         "pairs": standings.write_pairs(write_pair),
         "agreement": _measure_agreement(task, best, worst, sample),
     }
+    if detailed:
+        results |= _test_result(outputs, line_up, standings, sample, results["verdict"]["winner"])
     return results
+
+
+def _test_result(
+    outputs: _Outputs, line_up: Ints, standings: Standings, sample: Sample, winner: str | None
+) -> dict[str, Any]:
+    system, clusters, judgment = outputs.system, outputs.clusters, outputs.judgment
+    score = outputs.best.astype(np.float64) - outputs.worst
+    best, worst = (
+        divide(named, sum_by(judgment, named)[judgment], 0)
+        for named in (outputs.best, outputs.worst)
+    )
+    named = sum_by(judgment, outputs.best)
+    keep = ((named > 0) & (named < np.bincount(judgment)))[judgment]
+    side = write_side_bias(
+        line_up[judgment[keep]],
+        system[keep],
+        outputs.first[keep],
+        best[keep],
+        clusters.select(keep),
+        sample,
+    )
+    length = write_score_length_bias(system, score, outputs.lengths, clusters, standings, sample)
+    bias = {"side": side, "length": length}
+    if (leader := standings.find_leader()) is None:
+        return {"bias": bias, "robustness": write_no_robustness()}
+    robustness = Robustness(standings, sample, leader)
+    checks = [robustness.drop_scorers(system, score, sample.clusters.annotator[judgment])]
+    if (best - worst != score).any():
+        shared = sum_by(system, best - worst) / np.bincount(system)
+        checks.append(robustness.check_order("ties", "With tied outputs sharing one point", shared))
+    checks.append(robustness.check_length(length))
+    return {"bias": bias, "robustness": robustness.write(checks, winner)}
 
 
 def _check_answer(row: JudgmentRow) -> None:
@@ -126,12 +169,16 @@ def _encode_sets(lists: list[tuple[str, ...]], names: list[str]) -> tuple[list[l
 
 def _list_outputs(rows: Sequence[JudgmentRow], sample: Sample) -> _Outputs:
     judgment = np.repeat(np.arange(len(rows)), [len(row.systems) for row in rows])
-    entries = [(name, row) for row in rows for name in sorted(row.systems)]
+    entries = [(name, row) for row in rows for name in row.systems]
+    system, lengths = encode_names([name for name, _ in entries])[1], read_lengths(rows)
+    order = np.lexsort((system, judgment))
     return _Outputs(
         judgment,
-        encode_names([name for name, _ in entries])[1],
-        np.array([name in row.best for name, row in entries], dtype=bool),
-        np.array([name in row.worst for name, row in entries], dtype=bool),
+        system[order],
+        np.array([name in row.best for name, row in entries], dtype=bool)[order],
+        np.array([name in row.worst for name, row in entries], dtype=bool)[order],
+        (np.diff(judgment, prepend=-1) > 0)[order],
+        None if lengths is None else lengths[order],
         sample.clusters.select(judgment),
     )
 

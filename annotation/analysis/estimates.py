@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from annotation.analysis.sample import Sample
 from annotation.stats.agreement import Agreement
 from annotation.stats.clusters import MIN_ANNOTATORS, MIN_ITEMS
@@ -44,7 +46,13 @@ def write_estimate(
 
 
 def write_agreement(found: Agreement, method: str) -> dict[str, Any]:
-    return _write(found.value, found.low, found.high, f"{method}; jackknife over items", found.note)
+    return write_figure(found, f"{method}; jackknife over items")
+
+
+def write_figure(found: Agreement, method: str) -> dict[str, Any]:
+    # An approximate interval on very few units can miss its own estimate.
+    low, high = np.minimum(found.low, found.value), np.maximum(found.high, found.value)
+    return _write(found.value, low, high, method, found.note)
 
 
 def _write(value: float, low: float, high: float, method: str, note: str) -> dict[str, Any]:

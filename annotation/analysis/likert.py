@@ -6,18 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from annotation.analysis.agreement import Answers, write_icc, write_kappas
+from annotation.analysis.bias import read_lengths, write_score_length_bias
 from annotation.analysis.estimates import write_agreement, write_estimate
+from annotation.analysis.robustness import Robustness, write_no_robustness
 from annotation.analysis.sample import Sample, build_sample, encode_names
 from annotation.analysis.standings import Standings
 from annotation.analysis.wording import count_noun, describe_agreement, describe_interval
 from annotation.errors import InputError
-from annotation.records import JudgmentRow
+from annotation.records import LOWER, JudgmentRow
 from annotation.stats.agreement import estimate_alpha, estimate_raw_agreement
 from annotation.stats.arrays import Floats, Ints, cross
 from annotation.stats.differences import estimate_differences
 from annotation.stats.means import Scale, estimate_means
+from annotation.stats.z_scores import estimate_z_scores
 
 _WIDEST_LISTED_SCALE = 100
+_Z_SCORE = "mean of ratings standardised within each annotator"
+_NO_Z_SCORE = "none of its ratings is by a named annotator whose ratings vary"
 
 
 def is_missing_rating(row: JudgmentRow) -> bool:
@@ -32,7 +38,11 @@ def analyse_likert(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any
     rating = np.array([row.rating for row in rows], dtype=np.float64) + 0.0
     given = np.flatnonzero(np.isfinite(rating))
     level = np.unique(rating[given], return_inverse=True)[1]
-    sample = build_sample([rows[index] for index in given.tolist()], system[given], level)
+    rated = [rows[index] for index in given.tolist()]
+    lengths = read_lengths(rated)
+    by_length = [] if lengths is None else [lengths.astype(np.int64)]
+    sample = build_sample(rated, system[given], level, *by_length)
+    sign = _find_sign(rows)
     system, rating = system[given[sample.order]], rating[given[sample.order]]
     unit = cross(sample.clusters.item, system)
 
@@ -41,12 +51,14 @@ def analyse_likert(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any
     means = estimate_means(system, len(names), rating, sample.clusters, bounds)
     differences = estimate_differences(system, len(names), rating, sample.clusters, bounds)
     gaps, component = differences.estimates, np.zeros(len(names), dtype=np.int64)
-    standings = Standings(names, means.value, component, gaps.value, gaps.p_value)
+    standings = Standings(names, sign * means.value, component, sign * gaps.value, gaps.p_value)
     counts = np.bincount(system, minlength=len(names))
+    z_scores = estimate_z_scores(system, len(names), rating, sample.clusters)
     systems = {
         names[code]: {
             "ratings": int(counts[code]),
             "mean": write_estimate(means, code, "mean rating", sample, undefined="no ratings"),
+            "z_score": write_estimate(z_scores, code, _Z_SCORE, sample, undefined=_NO_Z_SCORE),
             "distribution": _count_ratings(rating[system == code], bounds),
             "rank": standings.write_rank(code),
         }
@@ -69,15 +81,54 @@ def analyse_likert(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any
         warnings.append(f"{count_noun(missing, 'row')} had no rating and did not count.")
     warnings += _warn_of_uneven_items(unit, counts, sample.items)
     pairs = standings.write_pairs(write_pair)
-    return {
+    evidence = _describe_leader(systems, pairs) + (", where lower is better" if sign < 0 else "")
+    results: dict[str, Any] = {
         **sample.summarise(),
+        "better": LOWER if sign < 0 else "higher",
         "scale": [_simplify(bound) for bound in scale] if scale else None,
         "warnings": sample.list_warnings(unit) + warnings,
-        "verdict": standings.write_verdict(_describe_leader(systems, pairs)),
+        "verdict": standings.write_verdict(evidence),
         "systems": systems,
         "pairs": pairs,
         "agreement": _measure_agreement(unit, rating, sample),
     }
+    if not detailed:
+        return results
+
+    results["agreement"] |= _write_more_agreement(unit, rating, bounds, sample)
+    lengths = None if lengths is None else lengths[sample.order]
+    length = write_score_length_bias(
+        system, rating, lengths, sample.clusters, standings, sample, sign
+    )
+    side = {"text": "Order cannot be checked: a rating does not record where its output was shown."}
+    results |= {"bias": {"side": side, "length": length}, "robustness": write_no_robustness()}
+    if (leader := standings.find_leader()) is not None:
+        robustness = Robustness(standings, sample, leader)
+        checks = [
+            robustness.drop_scorers(system, sign * rating, sample.clusters.annotator),
+            robustness.check_length(length),
+        ]
+        results["robustness"] = robustness.write(checks, results["verdict"]["winner"])
+    return results
+
+
+def _find_sign(rows: Sequence[JudgmentRow]) -> int:
+    """Return -1 where lower ratings are better. A row that does not say follows the others."""
+    stated = {row.better for row in rows} - {""}
+    if len(stated) > 1 or not stated <= {LOWER, "higher"}:
+        raise InputError(
+            f"Question {rows[0].question!r}: better is {' and '.join(map(repr, sorted(stated)))}; "
+            "use either higher or lower throughout."
+        )
+    return -1 if LOWER in stated else 1
+
+
+def _write_more_agreement(
+    unit: Ints, rating: Floats, scale: Scale, sample: Sample
+) -> dict[str, Any]:
+    points, category = np.unique(rating, return_inverse=True)
+    answers = Answers(unit, category, len(_count_ratings(rating, scale)), points=points)
+    return {**write_kappas(answers, sample), "icc": write_icc(unit, rating, sample)}
 
 
 def _find_scale(rows: Sequence[JudgmentRow], rating: Floats) -> tuple[Scale | None, list[str]]:

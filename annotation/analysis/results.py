@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.registry import ANALYSES
+from annotation.analysis.splits import write_splits
 from annotation.errors import InputError
 from annotation.records import JudgmentRow
 
@@ -40,11 +41,10 @@ def build_results(rows: Iterable[JudgmentRow]) -> dict[str, Any]:
             raise InputError(
                 f"Question {question!r}: kind is {kind!r}; use one of {', '.join(ANALYSES)}."
             )
-        questions[question] = {
-            "kind": kind,
-            **ANALYSES[kind](included[question], True),
-            "metrics": {},
-        }
+        results = ANALYSES[kind](included[question], True)
+        if kind != "comment":
+            results |= write_splits(included[question], ANALYSES[kind])
+        questions[question] = {"kind": kind, **results, "metrics": {}}
     return {
         "format": FORMAT,
         "judgments": judgments.total(),

@@ -63,6 +63,12 @@ class Sample:
         people = np.bincount(collapse(cross(unit, self.clusters.annotator), unit))
         return people[unit] > 1
 
+    def list_busiest(self, annotator: Ints) -> list[int]:
+        """List the named annotators among these codes, the most frequent first."""
+        counts = np.bincount(annotator)
+        ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return [code for code in ranked.tolist() if code in self.people]
+
     def _describe_scope(self) -> str:
         if self.items < MIN_ITEMS:
             return f"There are no intervals until at least {MIN_ITEMS} items have been judged."

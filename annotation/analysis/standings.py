@@ -64,15 +64,17 @@ class Standings:
             return []
         groups = "; ".join(join_names(group) for group in self.groups.values())
         leaders = join_names([group[0] for group in self.groups.values()])
-        return [
+        warning = (
             f"These groups were never compared with each other, so each is ranked alone: {groups}. "
             f"Comparing {leaders} would link them."
-        ]
+        )
+        return [warning]
 
     def find_leader(self) -> int | None:
         """Return the system that is alone in first place among two or more, reliably or not."""
         first = np.flatnonzero(self._rated & (self._ranks.position == 1))
-        return int(first[0]) if len(first) == 1 and self._rated.sum() > 1 else None
+        alone = len(first) == 1 and self._rated.sum() > 1
+        return int(first[0]) if alone else None
 
     def write_verdict(self, evidence: str, caveat: str = "") -> dict[str, Any]:
         """Give one sentence. `evidence` is a clause on the leader, or on the only pair."""

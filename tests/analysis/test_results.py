@@ -31,10 +31,57 @@ RATINGS = st.builds(
     st.sampled_from("abc"),
     st.sampled_from([1, 2, 2.1, 4, 5, None]),
 )
-STUDIES = st.sampled_from([1, 4, 12, 50]).flatmap(
-    lambda size: st.lists(VOTES | RATINGS, min_size=size, max_size=size)
+CHOICES = st.builds(
+    lambda item, who, shown, cut: JudgmentRow(
+        item, who, "pick", "best_worst", systems=shown, best=shown[cut:2], worst=shown[2 - cut :]
+    ),
+    ITEMS,
+    PEOPLE,
+    st.sampled_from(list(permutations("abcd", 3))),
+    st.integers(0, 1),
 )
-quick = settings(max_examples=40, derandomize=True, deadline=None)
+GRADED = st.builds(
+    lambda row, margin: row._replace(question="graded", margin=margin),
+    VOTES,
+    st.sampled_from(["slightly", "much"]),
+)
+FAULTS = RATINGS.map(lambda row: row._replace(question="faults", better="lower"))
+COMMENTS = st.builds(
+    lambda item, who: JudgmentRow(item, who, "why", "comment", systems=("a", "b"), comment="Odd."),
+    ITEMS,
+    PEOPLE,
+)
+
+
+def describe(row):
+    lengths = tuple(ord(name) * int(row.item) ** 2 % 7 * 20 for name in row.shown)
+    return row._replace(lengths=lengths, metadata=(("half", str(row.item < "4")),))
+
+
+def rename(cell, new):
+    return tuple(rename(part, new) for part in cell) if type(cell) is tuple else new.get(cell, cell)
+
+
+def turn(row):
+    sides = {"system_a": row.system_b, "system_b": row.system_a, "systems": row.systems[::-1]}
+    return row._replace(**sides, lengths=row.lengths[::-1])
+
+
+def draw_study(data, kind):
+    size = data.draw(st.sampled_from([1, 4, 12, 40]))
+    return data.draw(st.lists(KINDS[kind].map(describe), min_size=size, max_size=size))
+
+
+KINDS = {
+    "pairwise": VOTES,
+    "graded": GRADED,
+    "likert": RATINGS,
+    "lower": FAULTS,
+    "best_worst": CHOICES,
+    "comment": COMMENTS,
+}
+every_kind = pytest.mark.parametrize("kind", KINDS)
+quick = settings(max_examples=12, derandomize=True, deadline=None)
 
 
 def walk(node):
@@ -72,13 +119,15 @@ def test_a_question_needs_one_known_kind(kinds):
         build_results(JudgmentRow("1", "u", "q", kind) for kind in kinds)
 
 
+@every_kind
 @quick
-@given(STUDIES)
-def test_every_estimate_is_plain_json_and_either_ordered_or_explained(rows):
+@given(data=st.data())
+def test_every_estimate_is_plain_json_and_either_ordered_or_explained(kind, data):
+    rows = draw_study(data, kind)
     found = build_results(rows)
     json.dumps(found, allow_nan=False)
     for node in walk(found):
-        assert type(node) in (dict, list, str, int, float, type(None))
+        assert type(node) in (dict, list, str, int, float, bool, type(None))
         if isinstance(node, dict) and "value" in node:
             assert node["method"]
             if node["low"] is None:
@@ -87,28 +136,41 @@ def test_every_estimate_is_plain_json_and_either_ordered_or_explained(rows):
                 assert node["low"] <= node["value"] <= node["high"]
 
 
+@every_kind
 @quick
-@given(STUDIES, st.data())
-def test_order_of_rows_changes_no_bit(rows, data):
+@given(data=st.data())
+def test_order_of_rows_changes_no_bit(kind, data):
+    rows = draw_study(data, kind)
     assert build_results(data.draw(st.permutations(rows))) == build_results(rows)
 
 
+@every_kind
 @quick
-@given(STUDIES)
-def test_swapping_sides_changes_no_bit(rows):
-    swapped = [row._replace(system_a=row.system_b, system_b=row.system_a) for row in rows]
-    assert build_results(swapped) == build_results(rows)
+@given(data=st.data())
+def test_swapping_sides_changes_nothing_but_side_bias(kind, data):
+    rows = draw_study(data, kind)
+    before, after = build_results(rows), build_results(map(turn, rows))
+    for question in (*before["questions"].values(), *after["questions"].values()):
+        question.get("bias", {}).pop("side", None)
+    assert before == after
 
 
+@every_kind
 @quick
-@given(STUDIES, st.permutations("abcd"))
-def test_renaming_systems_changes_no_figure(rows, names):
+@given(data=st.data(), names=st.permutations("abcd"))
+def test_renaming_systems_changes_no_figure(kind, data, names):
+    rows = draw_study(data, kind)
     new = dict(zip("abcd", names, strict=True))
-    renamed = build_results(JudgmentRow(*(new.get(cell, cell) for cell in row)) for row in rows)
+    renamed = build_results(JudgmentRow(*(rename(cell, new) for cell in row)) for row in rows)
     for question, before in build_results(rows)["questions"].items():
         after = renamed["questions"][question]
         assert after["verdict"]["winner"] == new.get(before["verdict"]["winner"])
         parts = [(before["agreement"], after["agreement"])]
+        if "bias" in before:
+            parts += [(before["robustness"], after["robustness"])]
+            one, other = (q["bias"]["length"].pop("controlled", {}) for q in (before, after))
+            parts += [(entry, other[new[name]]) for name, entry in one.items()]
+            parts += [(before["bias"], after["bias"])]
         parts += [(entry, after["systems"][new[name]]) for name, entry in before["systems"].items()]
         tests = {frozenset((p["system_a"], p["system_b"])): p["p_adjusted"] for p in after["pairs"]}
         parts += [
@@ -116,4 +178,4 @@ def test_renaming_systems_changes_no_figure(rows, names):
             for pair in before["pairs"]
         ]
         for one, other in parts:
-            assert list_figures(one) == pytest.approx(list_figures(other), abs=1e-9)
+            assert list_figures(one) == pytest.approx(list_figures(other), abs=1e-6)

@@ -1,0 +1,42 @@
+"""A question's results again, for each value of each key of the items' metadata."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from annotation.analysis.registry import Analysis
+from annotation.analysis.wording import join_names
+from annotation.records import JudgmentRow
+
+_MOST_VALUES = 30
+_MOST_PARTS = 100
+_KEPT = ("judgments", "items", "verdict", "systems", "agreement", "warnings")
+
+
+def write_splits(rows: Sequence[JudgmentRow], analyse: Analysis) -> dict[str, Any]:
+    parts: defaultdict[str, defaultdict[str, list[JudgmentRow]]]
+    parts = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        for key, value in row.metadata:
+            parts[key][value].append(row)
+    chosen, room = set(), _MOST_PARTS
+    for size, key in sorted((len(values), key) for key, values in parts.items()):
+        if size <= min(_MOST_VALUES, room):
+            chosen.add(key)
+            room -= size
+
+    def write_part(members: list[JudgmentRow]) -> dict[str, Any]:
+        results = analyse(members, False)
+        return {name: results[name] for name in _KEPT}
+
+    splits = {
+        key: {value: write_part(parts[key][value]) for value in sorted(parts[key])}
+        for key in sorted(chosen)
+    }
+    if skipped := sorted(parts.keys() - chosen):
+        note = (
+            f"Results are not split by {join_names(skipped, 'or')}: the limit is "
+            f"{_MOST_VALUES} values for a key, and {_MOST_PARTS} for all keys together."
+        )
+        return {"splits": splits, "splits_note": note}
+    return {"splits": splits}
