@@ -23,13 +23,16 @@ class FigureTable:
     headings: list[str]
     rows: list[list[Value]]
 
+    def list_lines(self) -> list[list[Value]]:
+        return [[*self.headings], *self.rows]
+
 
 def write_csv(table: FigureTable) -> str:
     """Keep every digit. The byte order mark tells Excel that the file is UTF-8."""
     file = io.StringIO()
     csv.writer(file).writerows(
         [escape_cell(value) if isinstance(value, str) else value for value in row]
-        for row in [table.headings, *table.rows]
+        for row in table.list_lines()
     )
     return "\ufeff" + file.getvalue()
 
@@ -40,7 +43,7 @@ def write_latex(table: FigureTable) -> str:
         for index in range(len(table.headings))
     )
     heading, *rows = (
-        " & ".join(map(_write_latex_cell, row)) + r" \\" for row in [table.headings, *table.rows]
+        " & ".join(map(_write_latex_cell, row)) + r" \\" for row in table.list_lines()
     )
     start = [r"% Needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
     return "\n".join([*start, heading, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])

@@ -101,7 +101,7 @@ def _write_heat_rows(heat_map: HeatMap, link: str) -> list[tuple[str, SafeString
             else:
                 content = f"<span {title}>{content}</span>"
             cells.append(f'<td class="tone{cell.tone}">{content}</td>')
-        rows.append((name, mark_safe("".join(cells))))
+        rows.append((name, mark_safe("".join(cells))))  # noqa: S308 - names are escaped above
     return rows
 
 
@@ -111,7 +111,7 @@ def _list_controlled(results: Results) -> list[dict[str, Any]]:
         {
             "name": name,
             "estimate": one["estimate"],
-            "rank": one["rank"]["value"] if isinstance(one["rank"], dict) else one["rank"],
+            "rank": one["rank"],
             "before": results["systems"][name]["rank"]["value"],
         }
         for name, one in controlled.items()
