@@ -123,10 +123,10 @@ def _list_known_questions(study: Study) -> dict[str, FoundQuestion]:
             found.scale = None if from_file else question.scale
             found.better = question.better
     stored = study.judgments.values_list("question", "kind", "scale_min", "scale_max", "better")
-    for name, kind, low, high, better in stored.distinct():
+    # Stored judgments have the last word on the scale, and those that state one come last.
+    for name, kind, low, high, better in sorted(stored.distinct(), key=lambda s: s[2] is not None):
         found = known.setdefault(name, FoundQuestion(kind, better=better or "higher"))
-        if low is not None and high is not None:
-            found.scale = (low, high)
+        found.scale = None if low is None or high is None else (low, high)
     return known
 
 

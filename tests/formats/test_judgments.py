@@ -48,6 +48,17 @@ def test_ratings_may_be_missing_or_have_a_decimal_comma():
     assert "1.250 or 1250" in refuse("item;system;rating\n1;x;1,250\n")[0]
 
 
+def test_full_width_numbers_are_read():
+    assert read("item,system,rating\n1,x,\uff13\uff0e\uff15\n")[0].rating == 3.5
+
+
+def test_names_that_look_alike_are_kept_apart_with_a_warning():
+    found = read_judgments(SourceFile("j.csv", b"item,system,rating\n1,GPT,3\n2,gpt,3\n2,t5,1\n"))
+    assert [row.system for row in found.rows] == ["GPT", "gpt", "t5"]
+    [warning] = found.warnings
+    assert warning.endswith("different systems: 'GPT', 'gpt'.")
+
+
 def test_each_question_has_its_own_kind():
     records = [
         {"item": 1, "question": "p", "left": "x", "right": "y", "winner": "a", "excluded": False},

@@ -1,7 +1,9 @@
 """Reads judgments: our own exports, and those that were collected elsewhere."""
 
 import math
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +19,7 @@ from annotation.formats.judgments.answers import (
 from annotation.formats.judgments.layout import ALIASES, detect_layout, name_roles
 from annotation.formats.judgments.metadata import ItemColumns
 from annotation.formats.judgments.rows import read_rows
-from annotation.formats.problems import Problems
+from annotation.formats.problems import Problems, quote_all
 from annotation.formats.source import SourceFile
 from annotation.formats.tables import read_table
 from annotation.formats.tables.frame import read_frame
@@ -58,6 +60,9 @@ def read_judgments(
     if not rows and not layout.exported:
         problems.stop(f"{table.name}: there are no judgments under the header.")
 
+    _warn_of_lookalikes(table.name, "questions", answers.questions, problems)
+    _warn_of_lookalikes(table.name, "systems", answers.systems, problems)
+    _warn_of_lookalikes(table.name, "annotators", {row.annotator for row in rows}, problems)
     if described := spare.describe_items(exported=layout.exported):
         for position, row in enumerate(rows):
             rows[position] = JudgmentRow._make((*row[:-1], described[row.item]))
@@ -70,6 +75,18 @@ def read_judgments(
         for found in answers.questions.values():
             found.better = found.better or HIGHER
     return JudgmentSet(table.name, rows, answers.questions, problems.warnings)
+
+
+def _warn_of_lookalikes(file: str, things: str, names: Iterable[str], problems: Problems) -> None:
+    """Names are kept as given, but two that differ only in how they were typed may be a slip."""
+    groups = defaultdict(list)
+    for name in sorted(filter(None, names)):
+        plain = unicodedata.normalize("NFKC", name).casefold()
+        groups[" ".join(plain.split()).rstrip(".")].append(name)
+    if alike := [name for group in groups.values() if len(group) > 1 for name in group]:
+        problems.warn(
+            f"{file}: these look alike but were read as different {things}: {quote_all(alike, 10)}."
+        )
 
 
 def _check_scale(scale: Sequence[float]) -> Scale:

@@ -55,6 +55,7 @@ class AnswerReader:
 
     def __init__(self, roles: Mapping[str, int], scale: Scale | None) -> None:
         self.questions: dict[str, FoundQuestion] = {}
+        self.systems: set[str] = set()
         self._roles = roles
         self._scale = scale
         self._readers: dict[str, Callable[[_Cells, FoundQuestion], dict[str, Any]]] = {
@@ -79,6 +80,7 @@ class AnswerReader:
                 "an earlier row. Give each question its own name in a column 'question'",
             )
         judgment = JudgmentRow("", "", name, kind, **self._readers[kind](row, question))
+        self.systems.update(judgment.shown)
         if judgment.rating is not None:
             question.ratings.setdefault(judgment.rating, place)
         return judgment

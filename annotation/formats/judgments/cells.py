@@ -17,6 +17,7 @@ _ABSENT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _UNIX_TIME = re.compile(r"\d{9,10}(?:\.\d+)?")
+_WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")
 _LARGEST = 1e12
 
 
@@ -43,7 +44,7 @@ def is_absent(cell: str) -> bool:
 
 def read_number(role: str, cell: str, *, below_thousand: bool = False) -> float | None:
     """Read a point or a comma as the decimal mark. `1,250` needs the size to be known."""
-    text = cell.strip().casefold().replace("\u2212", "-")
+    text = cell.strip().casefold().translate(_WIDE_SIGNS)
     if text in _ABSENT:
         return None
     if not _NUMBER.fullmatch(text):
