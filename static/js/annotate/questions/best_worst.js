@@ -9,7 +9,9 @@ function buildEnd(question, outputs, end) {
   const options = outputs.map(({ label }, index) =>
     build("label", { class: "option" }, inputs[index], label, buildHint(String(index + 1))),
   );
-  const text = end === "best" ? `Best: ${question.text}` : "And which is worst?";
+  const asksForBest = /best/i.test(question.text) && !/worst/i.test(question.text);
+  const best = asksForBest ? question.text : `Best: ${question.text}`;
+  const text = end === "best" ? best : "And which is worst?";
   const advice = build("span", {}, "Choose more than one if they are equal.");
   const letters = buildHint(`${outputs[0].label}–${outputs.at(-1).label} adds one`);
   const frame = buildFrame(
