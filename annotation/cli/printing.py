@@ -103,13 +103,8 @@ def _list_notes(results: dict[str, Any]) -> Iterator[str]:
     if scope := results.get("scope"):
         yield scope
     bias = results.get("bias", {})
-    parts = {
-        "Agreement": results["agreement"],
-        "Robustness": results.get("robustness"),
-        "Side": bias.get("side"),
-        "Length": bias.get("length"),
-    }
-    yield from (f"{label}: {part['text']}" for label, part in parts.items() if part)
+    parts = [results["agreement"], results.get("robustness"), bias.get("side"), bias.get("length")]
+    yield from (part["text"] for part in parts if part)
     for key, groups in results.get("splits", {}).items():
         yield f"By {key}:"
         for value, group in list(groups.items())[:_MOST_SPLITS]:
