@@ -13,6 +13,7 @@ from annotation.stats.means import Estimates
 from annotation.stats.votes import Votes, index_pairs
 
 MIN_POINTS = 10
+_FLAGS_PER_VOTE = 64  # Past this, a table of items by systems outweighs a sparse one.
 _MAX_STEPS = 200
 _TOLERANCE = 1e-11
 
@@ -84,10 +85,15 @@ def _estimate_component(votes: Votes, won: Floats, padded: Floats) -> Estimates:
 
 
 def _count_items(votes: Votes) -> Ints:
-    item = np.repeat(votes.clusters.item, 2)
-    system = np.column_stack([votes.first, votes.second]).ravel()
-    seen = sparse.csr_array((np.ones(len(item), dtype=bool), (system, item)))
-    return np.asarray(np.diff(seen.indptr), dtype=np.int64)
+    item = votes.clusters.item
+    shape = (int(item.max()) + 1, votes.systems)
+    if shape[0] * shape[1] <= _FLAGS_PER_VOTE * len(item):
+        seen = np.zeros(shape, dtype=bool)
+        seen[item, votes.first] = seen[item, votes.second] = True
+        return np.asarray(np.count_nonzero(seen, axis=0), dtype=np.int64)
+    where = np.tile(item, 2), np.concatenate([votes.first, votes.second])
+    lines = sparse.csr_array((np.ones(2 * len(item), dtype=bool), where), shape=shape)
+    return np.bincount(lines.indices, minlength=votes.systems)
 
 
 def _maximise_likelihood(points: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse, special
 
-from annotation.stats.arrays import Floats, Ints, Mask, divide, renumber, sum_by
+from annotation.stats.arrays import Floats, Ints, Mask, collapse, divide, renumber, sum_by
 from annotation.stats.clusters import Grouping, square_shifts
 from annotation.stats.votes import Votes
 
@@ -44,7 +44,7 @@ class Contrasts:
         own = covariance.diagonal()
         self._leverage = (own[:, None] + own - 2 * covariance).ravel()[self._pair]
         self._leverage *= self._information
-        table = self._tabulate(slice(None), self._information)
+        table = self._tabulate(self._information)
         self._total = self._propagate(build_laplacian(table))
         self._exposure = table.sum(axis=0) + table.sum(axis=1)
 
@@ -61,7 +61,7 @@ class Contrasts:
         exact = heavy[group]
         shifts, squares, weight = self._sum_exactly(group, exact)
         if not heavy.all():
-            pooled_shifts, pooled_squares = self._sum_pooled(group, ~exact, 1 - weight)
+            pooled_shifts, pooled_squares = self._sum_pooled(group, ~heavy, 1 - weight)
             shifts, squares = shifts + pooled_shifts, squares + pooled_squares
         return Grouping.build(np.full(len(shifts), len(leverage)), shifts, squares)
 
@@ -89,25 +89,31 @@ class Contrasts:
             weights += weight.sum(axis=0)
         return shifts, squares, weights
 
-    def _sum_pooled(self, group: Ints, rows: Mask, weight: Floats) -> tuple[Floats, Floats]:
+    def _sum_pooled(self, group: Ints, light: Mask, weight: Floats) -> tuple[Floats, Floats]:
         """Take light groups from their covariance matrix, and correct by their typical weight.
 
         A group's weight in a difference is taken to follow its share of the two systems' votes.
         """
         votes, size = self._votes, self._votes.systems
-        sizes = np.bincount(group)[group]
-        scores, shares = np.zeros((2, size, size))
-        # Most item-annotator cells hold one vote, and those add up pair by pair.
-        alone = np.flatnonzero(rows & (sizes == 1))
-        scores += build_laplacian(self._tabulate(alone, self._residual[alone] ** 2))
-        shares += np.abs(build_laplacian(self._tabulate(alone, self._information[alone] ** 2)))
-        rest = np.flatnonzero(rows & (sizes > 1))
+        # Most groups hold votes on one pair only, and those add up pair by pair.
+        pair = collapse(group, self._pair)
+        mixed = np.zeros(len(pair), dtype=bool)
+        mixed[group[pair[group] != self._pair]] = True
+        simple = light & ~mixed
+        scores, shares = (
+            build_laplacian(
+                sum_by(pair, simple * sum_by(group, values) ** 2, size**2).reshape(size, size)
+            )
+            for values in (self._residual, self._information)
+        )
+        shares = np.abs(shares)
+        rest = np.flatnonzero((light & mixed)[group])
         where = renumber(group[rest])[1], votes.first[rest], votes.second[rest]
         scores += _sum_outer_products(*where, self._residual[rest], -1, size)
         shares += _sum_outer_products(*where, self._information[rest], 1, size)
         covariance = np.maximum(self._propagate(scores), 0)
 
-        scale, table = self._exposure**-2, self._tabulate(rows, self._information[rows])
+        scale, table = self._exposure**-2, self._tabulate(self._information * light[group])
         gram = np.pad(shares * np.outer(scale, scale), (0, 1))
         total = np.append((table.sum(axis=0) + table.sum(axis=1)) * scale, 0)
         first, second = self.first, self.second
@@ -115,9 +121,9 @@ class Contrasts:
         typical = weight * divide(squares, (total[first] + total[second]) ** 2, 0)
         return square_shifts(np.sqrt(covariance), typical), typical * weight
 
-    def _tabulate(self, rows: Ints | Mask | slice, values: Floats) -> Floats:
+    def _tabulate(self, values: Floats) -> Floats:
         size = self._votes.systems
-        return sum_by(self._pair[rows], values, size**2).reshape(size, size)
+        return sum_by(self._pair, values, size**2).reshape(size, size)
 
     def _propagate(self, matrix: Floats) -> Floats:
         """Return cᵀ M matrix M c for every contrast c, where M is the model's covariance."""
@@ -139,4 +145,6 @@ def _sum_outer_products(
     if shape[0] * size <= _DENSE_ENTRIES_PER_VOTE * len(group):
         dense: Floats = totals.toarray()
         return dense.T @ dense
-    return np.asarray((totals.T @ totals).toarray())
+    # With one short line per group, duplicates are summed once and cheaply.
+    lines = totals.tocsr()
+    return np.asarray((lines.T @ lines).toarray())

@@ -94,3 +94,11 @@ def test_groups_that_never_met_are_fitted_alone():
     assert both.component.tolist() == [0, 1, 0, 1]
     assert both.strengths.high[[0, 2]] == pytest.approx(alone.strengths.high)
     assert np.flatnonzero(~np.isnan(both.differences.value)).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("flags_per_vote", [0, 64])
+def test_a_system_counts_each_of_its_items_once(monkeypatch, flags_per_vote):
+    monkeypatch.setattr("annotation.stats.bradley_terry._FLAGS_PER_VOTE", flags_per_vote)
+    item, first, second = np.array([[0, 0, 0, 1, 2], [0, 1, 0, 0, 1], [1, 0, 2, 1, 0]])
+    votes = Votes(3, first, second, np.full(5, 0.5), Clusters.build(item, np.arange(5)))
+    assert fit_bradley_terry(votes).strengths.items.tolist() == [3, 3, 1]
