@@ -53,7 +53,7 @@ def run_workload(python: str, workload: str, data: Columns, repeats: int) -> dic
         )
     found: dict[str, Any] = json.loads(output)
     print(
-        f"{workload:<12}{found['cpu']:7.2f} s CPU{found['wall']:7.2f} s wall"
+        f"{workload:<15}{found['cpu']:7.2f} s CPU{found['wall']:7.2f} s wall"
         f"{found['megabytes']:7.0f} MB",
         flush=True,
     )
@@ -75,15 +75,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     print(f"{options.votes:,} votes among {_SYSTEMS} systems")
     votes = simulate_votes(rng, options.votes)
-    ours = run_workload(sys.executable, "panelist", votes, options.repeats)
+    ours = {
+        name: run_workload(sys.executable, name, votes, options.repeats)
+        for name in ("panelist", "panelist-names")
+    }
     if options.arena_python:
         python = str(options.arena_python.absolute())
         peer = run_workload(python, "arena-rank", votes, options.repeats)
-        gap = np.abs(np.subtract(ours["result"], peer["result"])).max()
-        print(
-            f"arena-rank ÷ panelist: {peer['cpu'] / ours['cpu']:.1f} in CPU time, "
-            f"{peer['wall'] / ours['wall']:.1f} in wall time. Strengths differ by up to {gap:.1e}."
-        )
+        for name, found in ours.items():
+            gap = np.abs(np.subtract(found["result"], peer["result"])).max()
+            print(
+                f"arena-rank ÷ {name}: {peer['cpu'] / found['cpu']:.1f} in CPU time, "
+                f"{peer['wall'] / found['wall']:.1f} in wall time; strengths within {gap:.1e}"
+            )
 
     print(f"\n{options.ratings:,} ratings from 0 to 100: nominal, ordinal and interval α")
     run_workload(sys.executable, "alpha", simulate_ratings(rng, options.ratings), options.repeats)

@@ -124,7 +124,7 @@ def simulate_likert(rng: Generator, design: Design, means: Floats, effect: float
     suits += rng.normal(0, RATING_ITEM_SD, (design.items, 1))
     item, annotator = design.assign(rng)
     utility = rng.normal(views[annotator] + suits[item], RATING_NOISE_SD)
-    rating = 1.0 + np.searchsorted(CUTS, utility.ravel())
+    rating = 1 + np.searchsorted(CUTS, utility.ravel()).astype(np.float64)
     system = np.tile(np.arange(size), len(item))
     return Study(item.repeat(size), annotator.repeat(size), system, rating, views)
 

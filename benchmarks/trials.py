@@ -167,10 +167,10 @@ def _cover_alpha(
 def _find_model_errors(study: Study, strength: Floats) -> Floats:
     """Return the textbook standard errors, which take every vote to be independent."""
     meetings = np.zeros((len(strength), len(strength)))
-    np.add.at(meetings, (study.system, study.rival), 1)
+    np.add.at(meetings, (study.system, study.votes.second), 1)
     chance = special.expit(strength[:, None] - strength)
     information = build_laplacian(meetings * chance * chance.T)
-    return np.sqrt(np.linalg.pinv(information, rcond=1e-10, hermitian=True).diagonal())
+    return np.asarray(np.linalg.pinv(information, rcond=1e-10, hermitian=True).diagonal() ** 0.5)
 
 
 def _cover(found: Estimates, truth: Floats | float) -> Mask:

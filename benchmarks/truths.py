@@ -23,7 +23,7 @@ def find_win_rates(views: Floats, effect: float = 0) -> Floats:
     """Return each row's win rate against each column."""
     spread = np.sqrt(2) * np.hypot(model.CHOICE_ITEM_SD, model.CHOICE_TASTE_SD * effect)
     gap = (views[:, :, None] - views[:, None])[..., None] + spread * _NODES
-    return (_find_vote_chances(gap) @ [0, 0.5, 1] @ _WEIGHTS).mean(axis=0)
+    return np.asarray((_find_vote_chances(gap) @ [0, 0.5, 1] @ _WEIGHTS).mean(axis=0))
 
 
 def find_strengths(views: Floats, effect: float = 0) -> Floats:
@@ -34,12 +34,13 @@ def find_strengths(views: Floats, effect: float = 0) -> Floats:
         step = (wins - special.expit(strength[:, None] - strength).sum(axis=1)) * 4 / len(wins)
         strength += step
         if np.abs(step).max() < 1e-7:
-            return strength - strength.mean()
+            return strength - float(strength.mean())
 
 
 def find_mean_ratings(views: Floats, effect: float = 0) -> Floats:
     spread = np.hypot(np.sqrt(2) * model.RATING_ITEM_SD, _find_rating_noise(effect))
-    return 1 + special.ndtr((views[..., None] - model.CUTS) / spread).sum(axis=-1).mean(axis=0)
+    above = special.ndtr((views[..., None] - model.CUTS) / spread)
+    return np.asarray(1 + above.sum(axis=-1).mean(axis=0))
 
 
 def find_best_worst_score(views: Floats, effect: float = 0) -> float:

@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,27 +19,30 @@ Columns = Mapping[str, Any]
 Work = Callable[[], list[float]]
 
 
-def prepare_panelist(data: Columns) -> Work:
+def prepare_panelist(data: Columns, *, named: bool) -> Work:
+    """Systems and winners start as text, as the peer's do. With `named`, so do the clusters."""
     from annotation.analysis.sample import encode_names
     from annotation.stats.bradley_terry import fit_bradley_terry
     from annotation.stats.clusters import Clusters
     from annotation.stats.ranks import adjust_holm, rank_systems
     from annotation.stats.votes import Votes
 
-    left, right, items, annotators = (
-        _name(data[column]) for column in ("system", "rival", "item", "annotator")
-    )
+    left, right = _name(data["system"]), _name(data["rival"])
+    groups: list[Any] = [
+        _name(data[column]) if named else data[column] for column in ("item", "annotator")
+    ]
     winners, scores = _name_winners(data), {"model_a": 1.0, "model_b": 0.0, "tie": 0.5}
 
     def work() -> list[float]:
         names, codes = encode_names(left + right)
         score = np.fromiter(map(scores.__getitem__, winners), np.float64, len(winners))
-        clusters = Clusters.build(encode_names(items)[1], encode_names(annotators)[1])
-        fit = fit_bradley_terry(Votes(len(names), *codes.reshape(2, -1), score, clusters))
+        clusters = Clusters.build(*(encode_names(ids)[1] if named else ids for ids in groups))
+        first, second = codes.reshape(2, -1)
+        fit = fit_bradley_terry(Votes(len(names), first, second, score, clusters))
         gaps = fit.differences
         rank_systems(fit.strengths.value, fit.component, gaps.value, adjust_holm(gaps.p_value))
         assert np.isfinite(gaps.low).all()
-        return fit.strengths.value.tolist()
+        return list(map(float, fit.strengths.value))
 
     return work
 
@@ -56,20 +60,25 @@ def prepare_arena_rank(data: Columns) -> Work:
         found = BradleyTerry(len(dataset.competitors)).compute_ratings_and_cis(dataset)
         assert np.isfinite(found["rating_lower"]).all()
         elo = np.asarray(found["ratings"])[np.argsort(list(found["competitors"]))]
-        return ((elo - elo.mean()) * np.log(10) / 400).tolist()
+        return list(map(float, (elo - elo.mean()) * np.log(10) / 400))
 
     return work
 
 
 def prepare_alpha(data: Columns) -> Work:
-    from annotation.stats.agreement import estimate_alpha
+    from annotation.stats.agreement import Level, estimate_alpha
 
     item, rating = data["item"], data["rating"]
-    levels = "nominal", "ordinal", "interval"
+    levels: tuple[Level, ...] = "nominal", "ordinal", "interval"
     return lambda: [estimate_alpha(item, rating, item, level).value for level in levels]
 
 
-WORKLOADS = {"panelist": prepare_panelist, "arena-rank": prepare_arena_rank, "alpha": prepare_alpha}
+WORKLOADS: dict[str, Callable[[Columns], Work]] = {
+    "panelist": partial(prepare_panelist, named=False),
+    "panelist-names": partial(prepare_panelist, named=True),
+    "arena-rank": prepare_arena_rank,
+    "alpha": prepare_alpha,
+}
 
 
 def measure(work: Work, repeats: int) -> dict[str, Any]:
