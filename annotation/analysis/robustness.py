@@ -94,7 +94,7 @@ class Robustness:
             text = f"Without {who}, {name} is no longer first alone."
         else:
             tried = count_noun(int(ranked.sum()), "annotator")
-            text = f"{name} stays first when any one annotator is dropped ({tried} tried)."
+            text = f"{name} stays first when one annotator at a time is dropped ({tried} tried)."
         if len(dropped) < len(people):
             text += f" Only the {len(dropped):,} busiest of {len(people):,} annotators were tried."
         if not ranked.all():
