@@ -22,7 +22,10 @@ _COEFFICIENTS = {
     "raw": "How often two annotators gave the same answer, with no allowance for chance.",
     "fleiss_kappa": "Like α, counting only exact matches.",
     "gwet_ac1": "Stays high when one answer is far commoner than the rest.",
-    "icc": "The reliability of one rating or, with k, of the average of an output's ratings.",
+    "ICC1": "How reliable one rating is, if each output has annotators of its own.",
+    "ICC2": "How reliable one rating is, if the same annotators stand for a wider group.",
+    "ICC3": "How reliable one rating is for these annotators, ignoring who is harsher.",
+    **{f"ICC{form}k": f"As ICC{form}, for the average of an output's ratings." for form in "123"},
 }
 
 

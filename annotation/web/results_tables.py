@@ -21,7 +21,7 @@ _AGREEMENT = {
 def list_agreement(agreement: dict[str, Any]) -> list[tuple[str, str, dict[str, Any]]]:
     """List each coefficient's key, name and estimate, the leading one first."""
     named = [(key, name, agreement[key]) for key, name in _AGREEMENT.items() if agreement.get(key)]
-    return named + [("icc", name, found) for name, found in (agreement.get("icc") or {}).items()]
+    return named + [(name, name, found) for name, found in (agreement.get("icc") or {}).items()]
 
 
 def _spread(estimate: dict[str, Any]) -> list[Value]:
