@@ -55,3 +55,5 @@ class ItemRecord:
     outputs: dict[str, str]
     references: list[str] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
+    # A conversation's turns, each {"role", "content"}. `source` then holds them as plain text.
+    messages: list[dict[str, str]] = field(default_factory=list)

@@ -46,7 +46,7 @@ def write_estimate(
 
 
 def write_agreement(found: Agreement, method: str) -> dict[str, Any]:
-    return write_figure(found, f"{method}; jackknife over items")
+    return write_figure(found, f"{method}; jackknife over items, for these annotators")
 
 
 def write_figure(found: Agreement, method: str) -> dict[str, Any]:

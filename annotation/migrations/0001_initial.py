@@ -32,6 +32,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=255)),
+                ('data', models.BinaryField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Researcher',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -74,6 +83,7 @@ class Migration(migrations.Migration):
                 ('key', models.TextField()),
                 ('key_hash', models.CharField(max_length=32)),
                 ('source', models.TextField()),
+                ('messages', models.JSONField(default=list)),
                 ('references', models.JSONField(default=list)),
                 ('metadata', models.JSONField(default=dict)),
                 ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='items', to='annotation.study')),

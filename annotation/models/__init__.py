@@ -7,6 +7,7 @@ from annotation.models.judgments import Judgment
 from annotation.models.researchers import Membership, Researcher, Role
 from annotation.models.studies import Study
 from annotation.models.tasks import Assignment, Task
+from annotation.models.uploads import Upload
 
 __all__ = [
     "Annotator",
@@ -22,4 +23,5 @@ __all__ = [
     "Study",
     "System",
     "Task",
+    "Upload",
 ]

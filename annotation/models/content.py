@@ -15,6 +15,7 @@ class Item(models.Model):
     # An id can be a whole prompt, which is too long for a PostgreSQL index.
     key_hash = models.CharField(max_length=32)
     source = models.TextField()
+    messages = models.JSONField(default=list)
     references = models.JSONField(default=list)
     metadata = models.JSONField(default=dict)
 

@@ -88,6 +88,7 @@ def _make_item(study: Study, record: ItemRecord) -> Item:
         key=record.id,
         key_hash=hash_key(record.id),
         source=record.source,
+        messages=record.messages,
         references=record.references,
         metadata=record.metadata,
     )
@@ -99,6 +100,7 @@ def _fill_in(records: list[ItemRecord], items: dict[str, Item]) -> None:
         if item := items.get(record.id):
             merged = {
                 "source": item.source or record.source,
+                "messages": item.messages or record.messages,
                 "references": item.references or record.references,
                 "metadata": record.metadata | item.metadata,
             }

@@ -23,6 +23,8 @@ TABS = [
     ("results", "Results"),
     ("examples", "Examples"),
     ("annotators", "Annotators"),
+    ("export", "Export"),
+    ("team", "Team"),
     ("settings", "Settings"),
 ]
 

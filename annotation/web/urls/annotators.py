@@ -1,0 +1,14 @@
+"""Routes for annotators, and for managing them."""
+
+from django.urls import URLPattern, path
+
+from annotation.web import annotate, annotators
+
+urlpatterns: list[URLPattern] = [
+    path("a/<path:token>", annotate.show_annotator_page, name="annotate"),
+]
+study_urlpatterns: list[URLPattern] = [
+    path("preview/", annotate.show_preview, name="preview"),
+    path("annotators/", annotators.show_annotators, name="annotators"),
+    path("annotators/<int:annotator_id>/", annotators.change_annotator, name="change-annotator"),
+]

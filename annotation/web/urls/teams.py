@@ -1,0 +1,14 @@
+"""Routes of accounts and teams."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import URLPattern, path
+
+from annotation.web import accounts
+
+urlpatterns: list[URLPattern] = [
+    path("setup/<token>", accounts.set_up, name="set-up"),
+    path("sign-in/", LoginView.as_view(template_name="account/sign_in.html"), name="sign-in"),
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
+]
+study_urlpatterns: list[URLPattern] = []
