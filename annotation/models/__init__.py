@@ -4,19 +4,29 @@ from annotation.models.annotators import Annotator
 from annotation.models.content import Item, Output, System
 from annotation.models.jobs import Job, Results
 from annotation.models.judgments import Judgment
-from annotation.models.researchers import Membership, Researcher, Role
+from annotation.models.researchers import (
+    ApiToken,
+    Invitation,
+    Membership,
+    PasswordReset,
+    Researcher,
+    Role,
+)
 from annotation.models.studies import Study
 from annotation.models.tasks import Assignment, Task
 from annotation.models.uploads import Upload
 
 __all__ = [
     "Annotator",
+    "ApiToken",
     "Assignment",
+    "Invitation",
     "Item",
     "Job",
     "Judgment",
     "Membership",
     "Output",
+    "PasswordReset",
     "Researcher",
     "Results",
     "Role",

@@ -47,3 +47,8 @@ def get_role(caller: Caller, study: Study) -> Role:
 def require_role(caller: Caller, study: Study, role: Role) -> None:
     if get_role(caller, study) < role:
         raise ForbiddenError(f"You need to be an {role.label.lower()} of this study to do that.")
+
+
+def require_administrator(caller: Caller) -> None:
+    if caller is not OPERATOR and not caller.is_superuser:
+        raise ForbiddenError("You need to be the administrator to do that.")
