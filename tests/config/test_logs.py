@@ -1,0 +1,25 @@
+import logging
+import secrets
+from urllib.parse import quote
+
+import pytest
+from django.urls import reverse
+
+from annotation.config.logs import TokenHidingFormatter
+
+
+def log(text):
+    return TokenHidingFormatter().format(logging.makeLogRecord({"msg": text}))
+
+
+@pytest.mark.parametrize("route", ["join", "reset-password", "set-up", "annotate"])
+def test_the_token_of_a_link_is_hidden_in_paths_and_queries(route):
+    path = reverse(route, args=[secrets.token_urlsafe(32)])
+    hidden = path.rpartition("/")[0] + "/"
+    assert log(f"Forbidden: {path} ok") == f"Forbidden: {hidden}[token] ok"
+    assert log(f"?next={quote(path, safe='')}") == f"?next={quote(hidden, safe='')}[token]"
+
+
+def test_an_api_token_is_hidden_but_other_names_are_not():
+    line = f"panelist_session /studies/join/team/ panelist_{secrets.token_urlsafe(32)}"
+    assert log(line) == "panelist_session /studies/join/team/ panelist_[token]"
