@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import files, server, studies
+from annotation.cli import exports, files, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -20,7 +20,8 @@ _COMMANDS: list[Callable[..., None]] = [
     studies.invite,
     files.import_file,
     studies.results,
-    studies.export,
+    exports.export,
+    exports.restore,
     files.analyze,
     server.migrate,
     server.setup_link,

@@ -1,7 +1,5 @@
 """Commands that work on the studies in the database."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,10 +12,6 @@ if TYPE_CHECKING:
     from annotation.models import Study
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
-
-
-class ExportFormat(StrEnum):
-    CSV = "csv"
 
 
 def create(file: Annotated[Path, typer.Argument(metavar="STUDY.yaml")]) -> None:
@@ -64,21 +58,6 @@ def results(study: StudyName, as_json: AsJson = False) -> None:
     from annotation.services.results import compute_results
 
     print_results(compute_results(found), as_json=as_json)
-
-
-def export(
-    study: StudyName,
-    file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.CSV,
-) -> None:
-    """Write the judgments to standard output."""
-    found = open_study(study)
-
-    from annotation.formats.judgments_csv import write_judgments_csv
-    from annotation.selectors.judgments import iterate_rows
-
-    for chunk in write_judgments_csv(iterate_rows(found), facets=found.facets, bom=False):
-        sys.stdout.buffer.write(chunk.encode())
-    sys.stdout.buffer.flush()
 
 
 def open_study(name: str) -> "Study":

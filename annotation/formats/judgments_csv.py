@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from annotation.formats.exports.table import COLUMNS, METADATA_PREFIX, Columns, Entry, list_texts
 from annotation.formats.lists import join_names
 from annotation.formats.spreadsheet import escape_cell
 from annotation.records import JudgmentRow
 
-COLUMNS = tuple(field for field in JudgmentRow._fields if field != "metadata")
-METADATA_PREFIX = "meta."
+__all__ = ["COLUMNS", "METADATA_PREFIX", "write_entries_csv", "write_judgments_csv"]
 
 _CHUNK_CHARACTERS = 64 * 1024
 # Semicolons and tabs too: where they are the separator, a formula could follow one.
@@ -20,11 +20,17 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 def write_judgments_csv(
     rows: Iterable[JudgmentRow], *, facets: Sequence[str] = (), bom: bool = True
 ) -> Iterator[str]:
+    return write_entries_csv(((row, None) for row in rows), Columns(facets), bom=bom)
+
+
+def write_entries_csv(
+    entries: Iterable[Entry], columns: Columns, *, bom: bool = True
+) -> Iterator[str]:
     """Yield the file in chunks, to be written as UTF-8 with no translation of line endings.
 
-    Each metadata key in `facets` gets a column. Excel needs the byte-order mark to read accents.
+    Excel needs the byte-order mark to read accents.
     """
-    header = [*COLUMNS, *(_format_text(METADATA_PREFIX + key) for key in facets)]
+    header = map(_format_text, columns.names)
     yield ("\ufeff" if bom else "") + ",".join(header) + "\r\n"
     # Names repeat from row to row. Comments and times do not, and would only fill the cache.
     name = lru_cache(maxsize=4096)(_format_text)
@@ -37,11 +43,12 @@ def write_judgments_csv(
     @lru_cache(maxsize=4096)
     def describe(metadata: tuple[tuple[str, str], ...]) -> str:
         values = dict(metadata)
-        return "".join("," + _format_text(values.get(key, "")) for key in facets)
+        return "".join("," + _format_text(values.get(key, "")) for key in columns.facets)
 
     lines: list[str] = []
     size = 0
-    for row in rows:
+    for row, texts in entries:
+        shown = "".join("," + _format_text(t or "") for t in list_texts(texts)) if texts else ""
         line = (
             f"{name(row.item)},{name(row.annotator)},{name(row.question)},{name(row.kind)},"
             f"{name(row.system_a)},{name(row.system_b)},{name(row.winner)},{name(row.system)},"
@@ -49,7 +56,7 @@ def write_judgments_csv(
             f"{number(row.seconds)},{_format_text(row.submitted_at)},"
             f"{_format_text(row.comment)},{name(row.excluded)},{name(row.margin)},"
             f"{names(row.systems)},{names(row.best)},{names(row.worst)},{name(row.better)},"
-            f"{'|'.join(map(str, row.lengths))}{describe(row.metadata)}\r\n"
+            f"{'|'.join(map(str, row.lengths))}{describe(row.metadata)}{shown}\r\n"
         )
         lines.append(line)
         size += len(line)

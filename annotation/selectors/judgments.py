@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet, TextField, Value
+from django.db.models import Func, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Cast
 
+from annotation.formats.exports.table import Texts
 from annotation.formats.facets import pick_facets
-from annotation.models import Judgment, Study
+from annotation.models import Judgment, Output, Study
 from annotation.records import JudgmentRow
 
 _JOINED = {"item": "item__key", "annotator": "annotator__name", "metadata": "metadata_json"}
@@ -26,28 +28,69 @@ def list_current(study: Study) -> QuerySet[Judgment]:
 
 def iterate_rows(study: Study, among: QuerySet[Judgment] | None = None) -> Iterator[JudgmentRow]:
     """Stream the latest revision of every judgment, in one query and so from one moment."""
+    for row, _ in _iterate(study, list_current(study) if among is None else among, [], 2000):
+        yield row
 
+
+def iterate_with_texts(
+    study: Study, among: QuerySet[Judgment], *, listed: int = 0
+) -> Iterator[tuple[JudgmentRow, Texts]]:
+    """As `iterate_rows`, still in one query, with the outputs of `listed` listed systems too."""
+    names = {f"listed_{n}": _ListEntry("systems", position=n) for n in range(listed)}
+    outputs = map(select_output, ["system_a", "system_b", "system", *names])
+    extras = ["item__source", "item__messages", *outputs]
+    for row, (source, messages, *texts) in _iterate(study, among.annotate(**names), extras, 200):
+        yield row, Texts(source, texts[0], texts[1], texts[2], tuple(texts[3:]), messages)
+
+
+def select_output(column: str) -> Subquery:
+    """The text that the system named in a judgment's column gave for its item, or null."""
+    found = Output.objects.filter(item=OuterRef("item"), system__name=OuterRef(column))
+    return Subquery(found.values("text"))
+
+
+def count_most_listed(study: Study) -> int:
+    lists = list_current(study).values_list("systems", flat=True).distinct()
+    return max(map(len, lists.iterator()), default=0)
+
+
+def find_last_id(study: Study) -> int:
+    return study.judgments.order_by("-id").values_list("id", flat=True).first() or 0
+
+
+class _ListEntry(Func):
+    """One name from a `ListField`, which is empty text when it holds none."""
+
+    template = "json_extract(NULLIF(%(expressions)s, ''), '$[%(position)d]')"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "(NULLIF(%(expressions)s, '')::jsonb ->> %(position)d)"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+
+def _iterate(
+    study: Study, among: QuerySet[Judgment], extras: list[Any], chunk_size: int
+) -> Iterator[tuple[JudgmentRow, tuple[Any, ...]]]:
     @lru_cache(maxsize=1024)
     def read_facets(text: str) -> tuple[tuple[str, str], ...]:
         return pick_facets(json.loads(text), study.facets)
 
     metadata = Cast("item__metadata", TextField()) if study.facets else Value("{}")
-    stored = (list_current(study) if among is None else among).annotate(metadata_json=metadata)
-    rows = stored.order_by("id").values_list(*_COLUMNS, "annotator__excluded")
+    stored = among.annotate(metadata_json=metadata).order_by("id")
+    rows = stored.values_list(*_COLUMNS, "annotator__excluded", *extras)
+    width = len(_COLUMNS)
     with _stream():
-        for *values, person_excluded in rows.iterator(chunk_size=2000):
+        for found in rows.iterator(chunk_size=chunk_size):
+            values = list(found[:width])
             values[_ANNOTATOR] = values[_ANNOTATOR] or ""
-            values[_EXCLUDED] = person_excluded or values[_EXCLUDED]
+            values[_EXCLUDED] = found[width] or values[_EXCLUDED]
             values[_METADATA] = read_facets(values[_METADATA])
             submitted_at = values[_SUBMITTED_AT]
             values[_SUBMITTED_AT] = (
                 submitted_at.isoformat(timespec="seconds")[:-6] + "Z" if submitted_at else ""
             )
-            yield JudgmentRow._make(values)
-
-
-def find_last_id(study: Study) -> int:
-    return study.judgments.order_by("-id").values_list("id", flat=True).first() or 0
+            yield JudgmentRow._make(values), found[width + 1 :]
 
 
 @contextmanager

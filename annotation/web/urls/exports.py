@@ -1,10 +1,12 @@
-"""Routes of downloads."""
+"""Routes of downloads, and of restoring an archive."""
 
 from django.urls import URLPattern, path
 
 from annotation.web import downloads
 
-urlpatterns: list[URLPattern] = []
+urlpatterns: list[URLPattern] = [path("restore/", downloads.restore_study, name="restore")]
 study_urlpatterns: list[URLPattern] = [
-    path("judgments.csv", downloads.download_judgments, name="judgments-csv"),
+    path("export/", downloads.show_exports, name="export"),
+    path("export/file/", downloads.download_export, name="export-file"),
+    path("judgments.csv", downloads.download_export, name="judgments-csv"),
 ]

@@ -1,0 +1,1 @@
+"""Writers of the files that leave a study, one module each."""

@@ -1,0 +1,167 @@
+"""The study archive: a ZIP file with one JSON Lines file for each table, and a manifest."""
+
+import io
+import json
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from annotation import __version__
+from annotation.errors import InputError
+from annotation.formats.source import SourceFile
+from annotation.questions.base import check_storable
+
+FORMAT = "panelist-study"
+VERSION = 1
+MOST_UNPACKED_BYTES = 5_000_000_000
+MOST_LINE_BYTES = 250_000_000
+
+Record = dict[str, Any]
+
+_MANIFEST = "manifest.json"
+_MOST_MANIFEST_BYTES = 100_000
+_CHUNK_BYTES = 64 * 1024
+_SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
+
+
+def write_archive(tables: Iterable[tuple[str, Iterable[Record]]]) -> Iterator[bytes]:
+    """Yield the file as it is packed. The manifest comes last, when the counts are known."""
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_spell).encode
+    pipe, counts = _Pipe(), {}
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, records in tables:
+            counts[name] = 0
+            with archive.open(f"{name}.jsonl", "w", force_zip64=True) as member:
+                for record in records:
+                    member.write(encode(record).encode() + b"\n")
+                    counts[name] += 1
+                    if len(pipe.waiting) >= _CHUNK_BYTES:
+                        yield pipe.drain()
+        manifest = {"format": FORMAT, "version": VERSION, "panelist": __version__, "tables": counts}
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
+    yield pipe.drain()
+
+
+class ArchiveReader:
+    """Reads in memory, a line at a time. Nothing is ever unpacked to disk."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self._name = file.name
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(file.data))
+            size = self._zip.getinfo(_MANIFEST).file_size
+        except (*_DAMAGE, KeyError):
+            raise InputError(
+                f"{file.name}: this is not a Panelist archive, or only a part of one. "
+                "Export the study again as an archive."
+            ) from None
+        members = self._zip.infolist()
+        # A member yields no more than its stated size, so the statement can be relied on.
+        if sum(member.file_size for member in members) > MOST_UNPACKED_BYTES:
+            raise InputError(
+                f"{file.name}: it unpacks to over the limit of {MOST_UNPACKED_BYTES / 1e9:g} GB."
+            )
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            raise self.refuse("ZIP directory", "only Deflate compression is read")
+        if size > _MOST_MANIFEST_BYTES:
+            raise self.refuse(_MANIFEST, "it is too large")
+        with self._explain(_MANIFEST), self._zip.open(_MANIFEST) as member:
+            manifest = _parse(member.read(_MOST_MANIFEST_BYTES))
+        if manifest.get("format") != FORMAT or not isinstance(manifest.get("tables"), dict):
+            raise InputError(f"{file.name}: this is not a Panelist archive.")
+        if manifest.get("version") != VERSION:
+            raise InputError(
+                f"{file.name}: the archive has version {manifest.get('version')!r:.20}, and this "
+                f"Panelist reads version {VERSION}. Upgrade Panelist."
+            )
+        self.counts: dict[str, Any] = manifest["tables"]
+
+    def read_table(self, table: str) -> Iterator[tuple[str, int, Record]]:
+        """Yield each record with its place and size. A table that is not listed has none."""
+        name, number = f"{table}.jsonl", 0
+        if name not in self._zip.namelist():
+            if table in self.counts:
+                raise self.refuse(name, "it is missing")
+            return
+        with self._explain(name), self._zip.open(name) as member:
+            while line := member.readline(MOST_LINE_BYTES + 1):
+                number += 1
+                place = f"{name}, line {number}"
+                if len(line) > MOST_LINE_BYTES:
+                    raise self.refuse(place, f"it is over {MOST_LINE_BYTES / 1e6:g} MB long")
+                with self._explain(place):
+                    record = _parse(line)
+                yield place, len(line), record
+        if number != self.counts.get(table):
+            raise self.refuse(name, f"it has {number:,} lines, which the manifest does not state")
+
+    def refuse(self, place: str, reason: str) -> InputError:
+        return InputError(f"{self._name}, {place}: the archive is damaged ({reason.rstrip('.')}).")
+
+    @contextmanager
+    def _explain(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise self.refuse(place, str(error) or "it ends early") from None
+
+
+class _Pipe(io.RawIOBase):
+    """A target that cannot seek, which makes `zipfile` write straight through."""
+
+    def __init__(self) -> None:
+        self.waiting = bytearray()
+
+    def write(self, data: Any) -> int:
+        self.waiting += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        chunk, self.waiting = bytes(self.waiting), bytearray()
+        return chunk
+
+
+def _spell(value: object) -> str:
+    if not isinstance(value, datetime | UUID):
+        raise TypeError(f"An archive cannot hold a {type(value).__name__}.")
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def _parse(line: bytes) -> Record:
+    record = json.loads(line.decode(), parse_float=_read_finite, parse_constant=_read_finite)
+    if not isinstance(record, dict):
+        raise ValueError("it is not a JSON object")
+    if _SUSPECT_ESCAPE.search(line):
+        _check_texts(record)
+    return record
+
+
+def _read_finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("a number is not finite")
+    return number
+
+
+def _check_texts(value: Any) -> None:
+    if isinstance(value, str):
+        check_storable(value)
+    elif isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_texts(part)

@@ -1,0 +1,63 @@
+"""Pairwise judgments as Arena battles, and as pairs for preference training."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from annotation.formats.exports.json_lines import write_json
+from annotation.formats.exports.table import Texts
+from annotation.records import BOTH_BAD, TIE, JudgmentRow
+
+
+def write_battles(entries: Iterable[tuple[JudgmentRow, Texts]]) -> Iterator[str]:
+    """Yield one JSON array, with a battle on each line."""
+    yield "["
+    for number, (row, texts) in enumerate(entries):
+        sides = {row.system_a: "model_a", row.system_b: "model_b"}
+        prompt = list(texts.messages) or [_say("user", texts.source)]
+        moment = row.submitted_at
+        battle = {
+            "question_id": row.item,
+            "model_a": row.system_a,
+            "model_b": row.system_b,
+            "winner": {TIE: "tie", BOTH_BAD: "tie (bothbad)", **sides}[row.winner],
+            "judge": row.annotator,
+            "conversation_a": _converse(prompt, texts.output_a),
+            "conversation_b": _converse(prompt, texts.output_b),
+            "turn": max(1, sum(message["role"] == "user" for message in prompt)),
+            "anony": True,
+            "tstamp": datetime.fromisoformat(moment).timestamp() if moment else None,
+            "question": row.question,
+        }
+        yield (",\n" if number else "\n") + write_json(battle)
+    yield "\n]\n"
+
+
+def write_preferences(entries: Iterable[tuple[JudgmentRow, Texts]], *, chat: bool) -> Iterator[str]:
+    """Yield JSON Lines for judgments that have a winner and both outputs.
+
+    With `chat`, every row holds message lists, since a data set's column has a single type.
+    """
+    for row, texts in entries:
+        sides = [(row.system_a, texts.output_a or ""), (row.system_b, texts.output_b or "")]
+        (winner, chosen), (loser, rejected) = sides if row.winner == row.system_a else sides[::-1]
+        prompt = list(texts.messages) or [_say("user", texts.source)]
+        pair = {
+            "prompt": prompt if chat else texts.source,
+            "chosen": [_say("assistant", chosen)] if chat else chosen,
+            "rejected": [_say("assistant", rejected)] if chat else rejected,
+            "chosen_system": winner,
+            "rejected_system": loser,
+            "margin": row.margin,
+            "item": row.item,
+            "question": row.question,
+            "annotator": row.annotator,
+        }
+        yield write_json(pair) + "\n"
+
+
+def _converse(prompt: list[dict[str, str]], output: str | None) -> list[dict[str, str]]:
+    return [] if output is None else [*prompt, _say("assistant", output)]
+
+
+def _say(role: str, content: str) -> dict[str, str]:
+    return {"role": role, "content": content}

@@ -1,0 +1,55 @@
+"""The columns that CSV, XLSX and JSON Lines share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from annotation.records import JudgmentRow
+
+COLUMNS = tuple(field for field in JudgmentRow._fields if field != "metadata")
+METADATA_PREFIX = "meta."
+TEXT_COLUMNS = ("source", "output_a", "output_b", "output")
+
+_LISTED_OUTPUT = re.compile(r"output_[1-9]\d*")
+
+
+class Texts(NamedTuple):
+    """What a judgment was about. An output that the study does not hold is None."""
+
+    source: str
+    output_a: str | None = None
+    output_b: str | None = None
+    output: str | None = None
+    listed: tuple[str | None, ...] = ()  # One for each of the row's `systems`, then padding.
+    messages: Sequence[dict[str, str]] = ()
+
+
+Entry = tuple[JudgmentRow, Texts | None]
+
+
+@dataclass(frozen=True)
+class Columns:
+    facets: Sequence[str] = ()
+    texts: bool = False
+    listed: int = 0  # The most systems that any row lists.
+
+    @property
+    def names(self) -> list[str]:
+        names = [*COLUMNS, *(METADATA_PREFIX + key for key in self.facets)]
+        if self.texts:
+            names += [*TEXT_COLUMNS, *(f"output_{n + 1}" for n in range(self.listed))]
+        return names
+
+    def list_values(self, row: JudgmentRow, texts: Texts | None) -> list[Any]:
+        metadata = dict(row.metadata)
+        values = [*row[: len(COLUMNS)], *(metadata.get(key, "") for key in self.facets)]
+        return [*values, *list_texts(texts)] if texts else values
+
+
+def list_texts(texts: Texts) -> list[str | None]:
+    return [texts.source, texts.output_a, texts.output_b, texts.output, *texts.listed]
+
+
+def is_text_column(name: str) -> bool:
+    return name in TEXT_COLUMNS or bool(_LISTED_OUTPUT.fullmatch(name))

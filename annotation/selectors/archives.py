@@ -1,0 +1,77 @@
+"""The tables that make up a whole study, and their rows at one moment."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection, models, transaction
+
+from annotation.formats.exports.archive import Record, write_archive
+from annotation.models import Annotator, Assignment, Item, Judgment, Output, Study, System, Task
+
+
+@dataclass(frozen=True)
+class Table:
+    model: type[models.Model]
+    path: str = "study"  # The lookup from a row to its study.
+    omit: tuple[str, ...] = ()  # Fields that stay behind, and start from their default.
+    names: tuple[str, ...] = ()  # Fields that pseudonyms replace.
+
+    @property
+    def name(self) -> str:
+        return self.model.__name__.lower()
+
+    @property
+    def fields(self) -> "dict[str, models.Field[Any, Any]]":
+        return {f.attname: f for f in self.model._meta.concrete_fields if f.name not in self.omit}
+
+
+# A table comes after those that it refers to. Every field travels unless it is omitted here.
+TABLES = [
+    Table(Study, "pk", omit=("administered",)),
+    Table(System),
+    Table(Item),
+    Table(Output, "item__study"),
+    Table(Task),
+    Table(Annotator, omit=("token", "lease_id", "reading", "reading_until"), names=("name",)),
+    Table(Assignment, "task__study"),
+    Table(Judgment),
+]
+LEFT_OUT = {
+    "Invitation": "It is a secret of this instance.",
+    "Job": "It is this instance's work.",
+    "Membership": "Accounts belong to an instance.",
+    "Results": "It is computed again.",
+    "Upload": "It is not yet part of the study.",
+}
+
+
+def stream_archive(study: Study, rename: Callable[[str], str]) -> Iterator[bytes]:
+    with _freeze_reads():
+        yield from write_archive((table.name, _read_rows(table, study, rename)) for table in TABLES)
+
+
+def _read_rows(table: Table, study: Study, rename: Callable[[str], str]) -> Iterator[Record]:
+    rows = table.model._default_manager.filter(**{table.path: study.pk}).order_by("pk")
+    for record in rows.values(*table.fields).iterator(chunk_size=200):
+        yield record | {field: rename(record[field]) for field in table.names}
+
+
+@contextmanager
+def _freeze_reads() -> Iterator[None]:
+    """Read every table as of one moment, without holding up people who are answering."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # Django's own transactions begin IMMEDIATE here, which takes the one write lock.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("COMMIT")

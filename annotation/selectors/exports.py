@@ -1,0 +1,260 @@
+"""A study as a file, in each format. Pages, API and command line all come through here."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import IO
+
+from django.db.models import F, Q, QuerySet
+from django.utils.crypto import salted_hmac
+
+from annotation.errors import InputError
+from annotation.formats.exports import json_lines, pairs, workbook
+from annotation.formats.exports.table import Columns, Entry, Texts
+from annotation.formats.judgments_csv import write_entries_csv
+from annotation.models import Judgment, Role, Study
+from annotation.records import BOTH_BAD, TIE, JudgmentRow
+from annotation.selectors import judgments
+from annotation.selectors.access import Caller, require_role
+from annotation.selectors.archives import stream_archive
+
+_CHUNK = 64 * 1024
+_EXCLUDED = ~Q(excluded="") | Q(annotator__excluded__gt="")
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    content_type: str
+    chunks: Iterator[bytes]
+    notes: list[str]  # What the file holds and leaves out. Complete before the first chunk.
+
+
+@dataclass(frozen=True)
+class _Request:
+    study: Study
+    texts: bool
+    rename: Callable[[str], str]
+
+
+_Written = tuple[Iterator[bytes], list[str]]
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    summary: str
+    ending: str
+    content_type: str
+    write: Callable[[_Request], _Written]
+    binary: bool = False
+
+
+def export_study(
+    *, caller: Caller, study: Study, file_format: str, texts: bool = False, pseudonyms: bool = False
+) -> Export:
+    """`texts` adds sources and outputs to csv, xlsx and jsonl; no other format has the choice."""
+    require_role(caller, study, Role.VIEWER)
+    if (chosen := FORMATS.get(file_format)) is None:
+        raise InputError(f"format: choose one of {', '.join(FORMATS)}.")
+    rename = lru_cache(4096)(partial(_make_pseudonym, study)) if pseudonyms else str
+    chunks, notes = chosen.write(_Request(study, texts, rename))
+    if pseudonyms:
+        notes.append("Comments and reasons for exclusion are as written, and may name people.")
+    return Export(f"{study.name}-{chosen.ending}", chosen.content_type, chunks, notes)
+
+
+def describe_contents(study: Study) -> dict[str, list[str]]:
+    """Return, by format, the notes that can be had without writing the file."""
+    rows = _describe_rows(study)
+    pairwise = {"arena": _select_battles(study)[1], "preferences": _select_preferences(study)[1]}
+    return {"csv": rows, "xlsx": rows, "jsonl": rows, **pairwise}
+
+
+def _make_pseudonym(study: Study, name: str) -> str:
+    """Keyed by the server's secret, so that trying likely names reveals nothing."""
+    digest = salted_hmac("panelist.pseudonym", f"{study.id}:{name}", algorithm="sha256")
+    return name and f"annotator-{digest.hexdigest()[:12]}"
+
+
+def _write_csv(request: _Request) -> _Written:
+    return _encode(write_entries_csv(*_read_table(request))), _describe_rows(request.study)
+
+
+def _write_json_lines(request: _Request) -> _Written:
+    lines = json_lines.write_json_lines(*_read_table(request))
+    return _encode(lines), _describe_rows(request.study)
+
+
+def _write_workbook(request: _Request) -> _Written:
+    workbook.check_row_count(judgments.list_current(request.study).count())
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - closed when it has been sent
+    cuts = workbook.write_workbook(*_read_table(request), file)
+    return _send(file), _describe_rows(request.study) + cuts
+
+
+def _write_battles(request: _Request) -> _Written:
+    among, notes = _select_battles(request.study)
+    return _encode(pairs.write_battles(_read_texts(request, among))), notes
+
+
+def _write_preferences(request: _Request) -> _Written:
+    among, notes = _select_preferences(request.study)
+    chat = request.study.items.exclude(messages=[]).exists()
+    return _encode(pairs.write_preferences(_read_texts(request, among), chat=chat)), notes
+
+
+def _write_archive(request: _Request) -> _Written:
+    notes = ["The archive holds no links and no accounts. Restored annotators get new links."]
+    return stream_archive(request.study, request.rename), notes
+
+
+def _write_methods(request: _Request) -> _Written:
+    # Imported here, since the analysis brings NumPy and SciPy with it.
+    from annotation.analysis.methods_section import UNKNOWN, write_methods
+    from annotation.selectors.methods import gather_facts
+
+    text = write_methods(gather_facts(request.study))
+    return _encode([text]), [f"Fill in what is marked {UNKNOWN.strip('*')}."]
+
+
+_JSON_LINES = "application/x-ndjson"
+FORMATS = {
+    "csv": Format(
+        "CSV",
+        "One judgment on each row, for R, pandas or a spreadsheet.",
+        "judgments.csv",
+        "text/csv; charset=utf-8",
+        _write_csv,
+    ),
+    "xlsx": Format(
+        "Excel workbook",
+        "The same rows, with ids kept as text. A cell too long for Excel is cut and marked.",
+        "judgments.xlsx",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        _write_workbook,
+        binary=True,
+    ),
+    "jsonl": Format(
+        "JSON Lines",
+        "The same rows for programs, with real lists and every character as it is.",
+        "judgments.jsonl",
+        _JSON_LINES,
+        _write_json_lines,
+    ),
+    "arena": Format(
+        "Arena battles",
+        "Pairwise judgments with their conversations, as Chatbot Arena's tools read them.",
+        "battles.json",
+        "application/json",
+        _write_battles,
+    ),
+    "preferences": Format(
+        "Preference pairs",
+        "Prompt, chosen and rejected, for DPO and reward models.",
+        "preferences.jsonl",
+        _JSON_LINES,
+        _write_preferences,
+    ),
+    "archive": Format(
+        "Study archive",
+        "The whole study with its history, to keep or to restore on another instance.",
+        "archive.zip",
+        "application/zip",
+        _write_archive,
+        binary=True,
+    ),
+    "methods": Format(
+        "Methods section",
+        "A draft in Markdown, with the Human Evaluation Datasheet and the ACL checklist begun.",
+        "methods.md",
+        "text/markdown; charset=utf-8",
+        _write_methods,
+    ),
+}
+
+
+def _read_table(request: _Request) -> tuple[Iterable[Entry], Columns]:
+    study = request.study
+    if not request.texts:
+        rows = judgments.iterate_rows(study)
+        return ((_rename(request, row), None) for row in rows), Columns(study.facets)
+    listed = judgments.count_most_listed(study)
+    entries = _read_texts(request, judgments.list_current(study), listed)
+    return entries, Columns(study.facets, texts=True, listed=listed)
+
+
+def _read_texts(
+    request: _Request, among: QuerySet[Judgment], listed: int = 0
+) -> Iterator[tuple[JudgmentRow, Texts]]:
+    for row, texts in judgments.iterate_with_texts(request.study, among, listed=listed):
+        yield _rename(request, row), texts
+
+
+def _rename(request: _Request, row: JudgmentRow) -> JudgmentRow:
+    name = request.rename(row.annotator)
+    return row if name == row.annotator else row._replace(annotator=name)
+
+
+def _describe_rows(study: Study) -> list[str]:
+    current = judgments.list_current(study)
+    if not (count := current.count()):
+        return ["Rows: 0. Nobody has answered yet."]
+    notes = [f"Rows: {count:,}."]
+    if excluded := current.filter(_EXCLUDED).count():
+        notes.append(f"Marked as excluded: {excluded:,}.")
+    return notes
+
+
+def _select_battles(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
+    return _sift(judgments.list_current(study), "Battles", {})
+
+
+def _select_preferences(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
+    among = judgments.list_current(study).alias(
+        first=judgments.select_output("system_a"), second=judgments.select_output("system_b")
+    )
+    rules = {
+        "ties or both bad": ~Q(winner__in=[TIE, BOTH_BAD]),
+        "lacking their outputs": Q(first__isnull=False, second__isnull=False),
+        "two identical outputs": Q(first__lt=F("second")) | Q(first__gt=F("second")),
+    }
+    return _sift(among, "Pairs", rules)
+
+
+def _sift(
+    among: QuerySet[Judgment], noun: str, rules: dict[str, Q]
+) -> tuple[QuerySet[Judgment], list[str]]:
+    """Keep the counted pairwise judgments that pass each rule, and say how many each one drops."""
+    count, notes = among.count(), []
+    for reason, keep in {
+        "not pairwise": Q(kind="pairwise"),
+        "excluded": ~_EXCLUDED,
+        **rules,
+    }.items():
+        among = among.filter(keep)
+        before, count = count, among.count()
+        if before > count:
+            notes.append(f"Left out as {reason}: {before - count:,}.")
+    if len(questions := sorted(among.values_list("question", flat=True).distinct())) > 1:
+        notes.append(f'They answer {len(questions)} questions; tell them apart by "question".')
+    return among, [f"{noun}: {count:,}.", *notes]
+
+
+def _encode(pieces: Iterable[str]) -> Iterator[bytes]:
+    waiting = bytearray()
+    for piece in pieces:
+        waiting += piece.encode()
+        if len(waiting) >= _CHUNK:
+            yield bytes(waiting)
+            waiting.clear()
+    if waiting:
+        yield bytes(waiting)
+
+
+def _send(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK):
+            yield chunk
