@@ -12,7 +12,7 @@ Aliases = Mapping[str, Collection[str]]
 def list_expected(aliases: Aliases, mapping: Mapping[str, str]) -> set[str]:
     """Return every name by which a header can be recognised."""
     others = (name for names in aliases.values() for name in names)
-    return {fold_name(name) for name in (*aliases, *others, *mapping.values())}
+    return {fold_name(name) for name in (*aliases, *others, *mapping.values()) if name}
 
 
 def describe_columns(table: Table) -> str:
@@ -22,12 +22,15 @@ def describe_columns(table: Table) -> str:
 def match_columns(
     table: Table, aliases: Aliases, mapping: Mapping[str, str], problems: Problems
 ) -> dict[str, int]:
-    """Return each role's position: a mapped column first, then our name, then a common one."""
+    """Return each role's position: a mapped column first, then our name, then a common one.
+
+    A role that is mapped to "" gets no column.
+    """
     folded = [fold_name(column) for column in table.columns]
     found: dict[str, int] = {}
 
     def claim(role: str, names: Collection[str]) -> None:
-        if role in found:
+        if role in found or mapping.get(role) == "":
             return
         free = [i for i in range(len(folded)) if i not in found.values()]
         wanted = {fold_name(name) for name in names}
@@ -49,7 +52,7 @@ def match_columns(
         claim(role, [theirs])
     # One column may be mapped twice, as when the prompt is both the item's id and its source.
     for role, theirs in mapping.items():
-        if role not in found and fold_name(theirs) in folded:
+        if theirs and role not in found and fold_name(theirs) in folded:
             found[role] = folded.index(fold_name(theirs))
     for role in aliases:
         claim(role, [role])

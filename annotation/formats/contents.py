@@ -5,10 +5,14 @@ from typing import Literal
 
 from annotation.formats.columns import list_expected
 from annotation.formats.judgments import layout as judgments
+from annotation.formats.judgments import native as native_judgments
 from annotation.formats.outputs import layout as outputs
+from annotation.formats.outputs import native as native_outputs
+from annotation.formats.outputs.lines import holds_lines
 from annotation.formats.problems import Problems
 from annotation.formats.source import SourceFile
 from annotation.formats.tables import fold_name, read_table
+from annotation.formats.tables.records import peek_row
 
 Contents = Literal["outputs", "judgments", "scores"]
 
@@ -16,12 +20,20 @@ _ALIASES = {**outputs.ALIASES, **judgments.ALIASES}
 
 
 def detect_contents(file: SourceFile, columns: Mapping[str, str]) -> Contents:
-    table = read_table(file, list_expected(_ALIASES, columns), Problems())
+    expected = list_expected(_ALIASES, columns)
+    if holds_lines(file, expected):
+        return "outputs"
+    table, first = peek_row(read_table(file, expected, Problems()))
+    if native_judgments.is_native(first):
+        return "judgments"
+    columns = {ours: theirs for ours, theirs in columns.items() if theirs}
     names = {fold_name(name) for name in (*table.columns, *columns)}
 
     def has(role: str) -> bool:
         return any(fold_name(name) in names for name in (role, *_ALIASES[role]))
 
+    if native_outputs.is_native(first) and not (has("winner") or has("annotator")):
+        return "outputs"
     if has("output") or (has("outputs") and not has("winner")):
         # Beside the texts, a score with nobody to have given it is the output's metadata.
         rated = has("winner") or has("rating")

@@ -1,8 +1,8 @@
-"""Adding judgments that were collected elsewhere. They have no assignment and fill no task."""
+"""Adding files to a study. Judgments collected elsewhere have no assignment and fill no task."""
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,14 +10,16 @@ from typing import Any
 from django.db import transaction
 
 from annotation.errors import InputError
+from annotation.formats.contents import detect_contents
 from annotation.formats.definition import Definition, parse_definition
-from annotation.formats.judgments import FoundQuestion, JudgmentSet, describe_scale
-from annotation.formats.outputs import OutputSet
+from annotation.formats.judgments import FoundQuestion, JudgmentSet, describe_scale, read_judgments
+from annotation.formats.outputs import OutputSet, read_outputs
 from annotation.formats.problems import Problems, quote, quote_all
-from annotation.models import Annotator, Item, Judgment, Role, Study, System
+from annotation.formats.source import SourceFile
+from annotation.models import Annotator, Item, Judgment, Output, Role, Study, System
 from annotation.models.content import hash_key
 from annotation.questions import LikertQuestion
-from annotation.records import LOWER, JudgmentRow
+from annotation.records import LOWER, ItemRecord, JudgmentRow
 from annotation.selectors.access import Caller, require_role
 from annotation.selectors.judgments import iterate_rows
 from annotation.services import outputs, results, studies
@@ -34,6 +36,54 @@ class Imported:
     systems: int
     annotators: int
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    warnings: list[str]
+
+
+@transaction.atomic
+def import_files(
+    *,
+    caller: Caller,
+    study: Study,
+    files: Sequence[SourceFile],
+    columns: Mapping[str, str] | None = None,
+    scale: Sequence[float] | None = None,
+) -> Summary:
+    """Add outputs, judgments or both, as each file's columns tell. One bad file stops them all."""
+    require_role(caller, study, Role.EDITOR)
+    if not files:
+        raise InputError("No file was given.")
+    contents = [(file, detect_contents(file, columns or {})) for file in files]
+    if scored := [file.name for file, kind in contents if kind == "scores"]:
+        raise InputError(f"{scored[0]}: these are metric scores, not outputs or judgments.")
+    sentences, warnings = [], []
+    if texts := [file for file, kind in contents if kind == "outputs"]:
+        known = dict(study.items.exclude(source="").values_list("key", "source"))
+        output_set = read_outputs(texts, columns=columns, known=known)
+        added = outputs.add_outputs(caller=caller, study=study, output_set=output_set)
+        counts = _list_counts(output=added.outputs, item=added.items, system=added.systems)
+        sentences.append(f"Added {counts}.")
+        warnings += output_set.warnings
+    for file in (file for file, kind in contents if kind == "judgments"):
+        judgment_set = read_judgments(file, columns=columns, scale=scale)
+        new = import_judgments(caller=caller, study=study, judgment_set=judgment_set)
+        counts = _list_counts(
+            judgment=new.judgments, item=new.items, system=new.systems, annotator=new.annotators
+        )
+        sentences.append(f"Added {counts} from {file.name}.")
+        if new.skipped:
+            sentences.append(f"Skipped {_list_counts(judgment=new.skipped)} that the study had.")
+        warnings += judgment_set.warnings + new.warnings
+    return Summary(" ".join(sentences), warnings)
+
+
+def _list_counts(**counts: int) -> str:
+    *others, last = (f"{n:,} {thing}{'' if n == 1 else 's'}" for thing, n in counts.items())
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 @transaction.atomic
@@ -54,6 +104,7 @@ def import_judgments(*, caller: Caller, study: Study, judgment_set: JudgmentSet)
     item_ids, items = _add_items(study, judgment_set.rows)
     systems = _add_names(System, study, [name for row in rows for name in row.shown])
     annotators = _add_names(Annotator, study, [row.annotator for row in rows if row.annotator])
+    warnings += _add_texts(study, judgment_set.texts, item_ids)
     annotator_ids = dict(study.annotators.values_list("name", "id"))
     for start in range(0, len(rows), _BATCH):
         Judgment.objects.bulk_create(
@@ -221,6 +272,37 @@ def _add_items(study: Study, rows: Sequence[JudgmentRow]) -> tuple[dict[str, int
         if key not in ids
     ]
     return ids | {item.key: item.id for item in Item.objects.bulk_create(new, _BATCH)}, len(new)
+
+
+def _add_texts(study: Study, texts: Sequence[ItemRecord], item_ids: dict[str, int]) -> list[str]:
+    """Store the sources and outputs that the study lacks, and warn of those that differ."""
+    if not texts:
+        return []
+    sources = dict(study.items.values_list("key", "source"))
+    system_ids = dict(study.systems.values_list("name", "id"))
+    found = Output.objects.filter(item__study=study).values_list("item_id", "system_id", "text")
+    stored = {(item_id, system_id): text for item_id, system_id, text in found}
+    filled, new, differing = [], [], {}
+    for record in texts:
+        item_id = item_ids[record.id]
+        if record.source and not sources[record.id]:
+            filled.append(Item(id=item_id, source=record.source, messages=record.messages))
+        elif record.source not in ("", sources[record.id]):
+            differing[record.id] = True
+        for system, text in record.outputs.items():
+            if (ours := stored.get((item_id, system_ids[system]))) is None:
+                new.append(Output(item_id=item_id, system_id=system_ids[system], text=text))
+            elif ours != text:
+                differing[record.id] = True
+    Item.objects.bulk_update(filled, ["source", "messages"], 200)
+    Output.objects.bulk_create(new, _BATCH)
+    if not differing:
+        return []
+    warning = (
+        f"The file's texts differ from the study's, which stand, in {quote_all(differing, 5)}. "
+        "Check that these judgments are about the same items."
+    )
+    return [warning]
 
 
 def _add_names(model: Any, study: Study, names: Sequence[str]) -> int:

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.errors import InputError
@@ -18,12 +18,14 @@ from annotation.formats.judgments.answers import (
 )
 from annotation.formats.judgments.layout import ALIASES, detect_layout, name_roles
 from annotation.formats.judgments.metadata import ItemColumns
+from annotation.formats.judgments.native import read_native
 from annotation.formats.judgments.rows import read_rows
+from annotation.formats.judgments.texts import TextColumns
 from annotation.formats.problems import Problems, quote_all
 from annotation.formats.source import SourceFile
 from annotation.formats.tables import read_table
 from annotation.formats.tables.frame import read_frame
-from annotation.records import LOWER, JudgmentRow
+from annotation.records import LOWER, ItemRecord, JudgmentRow
 
 __all__ = ["FoundQuestion", "JudgmentSet", "Scale", "describe_scale", "read_judgments"]
 
@@ -34,6 +36,7 @@ class JudgmentSet:
     rows: list[JudgmentRow]
     questions: dict[str, FoundQuestion]
     warnings: list[str]
+    texts: list[ItemRecord] = field(default_factory=list)  # Where the file holds what was judged.
 
 
 def read_judgments(
@@ -50,12 +53,14 @@ def read_judgments(
     mapping = name_roles(columns)
     if isinstance(file, SourceFile):
         table = read_table(file, list_expected(ALIASES, mapping), problems)
+        table, mapping = read_native(table, mapping, problems)
     else:
         table = read_frame(file)
     layout = detect_layout(table, mapping, problems)
     answers = AnswerReader(layout.roles, None if scale is None else _check_scale(scale))
-    spare = ItemColumns(table.columns, layout.others)
-    rows = list(read_rows(table, layout, answers, spare, problems))
+    texts = TextColumns(table, layout)
+    spare = ItemColumns(table.columns, [at for at in layout.others if at not in texts.positions])
+    rows = list(read_rows(table, layout, answers, spare, texts, problems))
     problems.raise_errors()
     if not rows and not layout.exported:
         problems.stop(f"{table.name}: there are no judgments under the header.")
@@ -74,7 +79,7 @@ def read_judgments(
     if layout.exported:
         for found in answers.questions.values():
             found.better = found.better or HIGHER
-    return JudgmentSet(table.name, rows, answers.questions, problems.warnings)
+    return JudgmentSet(table.name, rows, answers.questions, problems.warnings, texts.list_items())
 
 
 def _warn_of_lookalikes(file: str, things: str, names: Iterable[str], problems: Problems) -> None:

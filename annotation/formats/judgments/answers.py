@@ -143,13 +143,13 @@ def _read_pairwise(row: _Cells, question: FoundQuestion) -> dict[str, Any]:
     first, second = (cells.read_system(role, row[role]) for role in ("system_a", "system_b"))
     if first == second:
         raise CellError("system_b", f"{quote(first)} is compared with itself")
-    winner = _find_winner(row["winner"].strip(), first, second)
+    winner = find_winner(row["winner"].strip(), first, second)
     decided = winner in (first, second)
     margin = cells.read_keyword("margin", row["margin"], _MARGINS) if decided else ""
     return {"system_a": first, "system_b": second, "winner": winner, "margin": margin}
 
 
-def _find_winner(cell: str, first: str, second: str) -> str:
+def find_winner(cell: str, first: str, second: str) -> str:
     if cell in (first, second):
         return cell
     word = fold_name(cell)

@@ -51,7 +51,7 @@ class Layout:
 def detect_layout(table: Table, mapping: Mapping[str, str], problems: Problems) -> Layout:
     folded = set(map(fold_name, table.columns))
     for ours, theirs in mapping.items():
-        if fold_name(theirs) not in folded:
+        if theirs and fold_name(theirs) not in folded:
             problems.stop(
                 f"{table.name}: there is no column {quote(theirs)} to use as the {ours}. "
                 f"{describe_columns(table)}"

@@ -1,16 +1,17 @@
 """Turns a table's rows into judgments. Cells that repeat, as most do, are read only once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from annotation.formats.judgments import cells
 from annotation.formats.judgments.answers import ANSWER_ROLES, AnswerReader
 from annotation.formats.judgments.cells import CellError
 from annotation.formats.judgments.layout import Layout
 from annotation.formats.judgments.metadata import ItemColumns
+from annotation.formats.judgments.texts import TextColumns
 from annotation.formats.problems import Problems, quote
 from annotation.formats.spreadsheet import unescape_cell
 from annotation.formats.tables import Table
@@ -23,7 +24,12 @@ _Value = TypeVar("_Value")
 
 
 def read_rows(
-    table: Table, layout: Layout, answers: AnswerReader, spare: ItemColumns, problems: Problems
+    table: Table,
+    layout: Layout,
+    answers: AnswerReader,
+    spare: ItemColumns,
+    texts: TextColumns,
+    problems: Problems,
 ) -> Iterator[JudgmentRow]:
     # A column that the file lacks is read from an empty cell at the end of each row.
     pick_answer = itemgetter(*(layout.roles.get(role, -1) for role in ANSWER_ROLES))
@@ -33,7 +39,7 @@ def read_rows(
     name_annotator = lru_cache(_MOST_REMEMBERED)(lambda cell: cells.read_name("annotator", cell))
     read_lengths = lru_cache(_MOST_REMEMBERED)(_read_lengths)
     timing = _Timing(table, layout)
-    for number, row in _list_cells(table, layout):
+    for number, row, values in _list_cells(table, layout):
         item, annotator, seconds, submitted_at, comment, excluded, lengths = pick_details(row)
         try:
             if item not in items and not item.strip():
@@ -70,10 +76,12 @@ def read_rows(
         except CellError as error:
             problems.add(f"{_locate(table, layout, number, error.role)}: {error}.")
             continue
+        if texts.positions:
+            texts.observe(judgment, values, number)
         if spare.steady:
             spare.observe(item, row)
         yield judgment
-    problems.warnings += timing.list_warnings()
+    problems.warnings += timing.list_warnings() + texts.list_warnings()
 
 
 class _Timing:
@@ -100,13 +108,14 @@ class _Timing:
         ]
 
 
-def _list_cells(table: Table, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _list_cells(table: Table, layout: Layout) -> Iterator[tuple[int, list[str], Sequence[Any]]]:
+    """Yield each row's number, its cells as text, and its values with any types that they had."""
     typed = table.unit != "row"
     for number, values in table.rows:
         row = [*map(cells.write_cell, values), ""] if typed else [*values, ""]
-        if layout.exported and "'" in "".join(row):
+        if layout.exported and table.escaped and "'" in "".join(row):
             row = list(map(unescape_cell, row))
-        yield number, row
+        yield number, row, values if typed else row
 
 
 def _locate(table: Table, layout: Layout, number: int, role: str) -> str:

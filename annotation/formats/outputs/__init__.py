@@ -1,45 +1,137 @@
-"""Reads systems' outputs from long, wide and nested files."""
+"""Reads systems' outputs: from tables, line-aligned text and other programs' files."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from annotation.formats.columns import list_expected
-from annotation.formats.outputs.layout import ALIASES, detect_layout
-from annotation.formats.outputs.merging import Merger, OutputSet
+from annotation.formats.outputs import lines
+from annotation.formats.outputs.layout import ALIASES, CONVERSATION_NAMES, Layout, detect_layout
+from annotation.formats.outputs.merging import FileLayout, Merger, OutputSet
+from annotation.formats.outputs.native import Reading, read_native
+from annotation.formats.outputs.native.openai_batch import JOIN_COLUMN
 from annotation.formats.outputs.rows import read_rows
 from annotation.formats.problems import Problems, quote, quote_all
 from annotation.formats.source import SourceFile
 from annotation.formats.tables import fold_name, read_table
+from annotation.formats.tables.records import peek_row
 
-__all__ = ["OutputSet", "read_outputs"]
+__all__ = ["FileLayout", "OutputSet", "list_columns", "read_outputs"]
+
+_COMPANIONS = {
+    "FastChat": "FastChat answers hold no prompts. Add question.jsonl.",
+    "OpenAI batch": "a batch's results hold no prompts. Add its request file, or any file with "
+    "the columns custom_id and source.",
+}
 
 
 def read_outputs(
-    files: Sequence[SourceFile], *, columns: Mapping[str, str] | None = None
+    files: Sequence[SourceFile],
+    *,
+    columns: Mapping[str, str] | None = None,
+    known: Mapping[str, str] | None = None,
 ) -> OutputSet:
     """Merge the files by item, or raise one InputError that lists what is wrong with them.
 
-    `columns` maps our names to the files' own, as in `{"source": "article"}`.
+    `columns` maps our names to the files' own, as in `{"source": "article"}`; "" means none.
+    `known` holds a study's sources by item, so that a further system needs only ids or sources.
     """
     problems = Problems()
     if not files:
         problems.stop("No outputs file was given.")
     mapping = {fold_name(ours): theirs for ours, theirs in (columns or {}).items()}
-    tables = [read_table(file, list_expected(ALIASES, mapping), problems) for file in files]
-    found = dict.fromkeys(column for table in tables for column in table.columns)
+    known = known or {}
+    readings = _open_files(files, mapping, known, problems)
+    found = dict.fromkeys(column for each in readings for column in each.table.columns)
     for ours, theirs in mapping.items():
-        if fold_name(theirs) not in map(fold_name, found):
+        if theirs and fold_name(theirs) not in map(fold_name, found):
             problems.stop(
                 f"{', '.join(file.name for file in files)}: there is no column {quote(theirs)} "
                 f"to use as the {ours}. The columns found are {quote_all(found)}."
             )
-    layouts = [detect_layout(table, mapping, problems, alone=len(files) == 1) for table in tables]
-    if all(layout.source is None for layout in layouts):
-        problems.stop(
-            f"{files[0].name}: no column holds the source, the input that the systems were given. "
-            f"Name it 'source', or map it, as in source=COLUMN. "
-            f"The columns found are {quote_all(found)}."
+    if any(each.mapping.get("item") == JOIN_COLUMN for each in readings):
+        mapping.setdefault("item", JOIN_COLUMN)
+    laid_out = [_lay_out(each, mapping, problems, alone=len(files) == 1) for each in readings]
+    if not known and all(layout.source is None for _, layout in laid_out):
+        advice = _COMPANIONS.get(readings[0].shape) or (
+            "no column holds the source, the input that the systems were given. Name it 'source', "
+            f"or map it, as in source=COLUMN. The columns found are {quote_all(found)}."
         )
-    merger = Merger(problems)
-    for table, layout in zip(tables, layouts, strict=True):
-        read_rows(table, layout, merger, problems)
-    return merger.finish()
+        problems.stop(f"{readings[0].table.name}: {advice}")
+    merger = Merger(problems, known)
+    # Files with ids go first, so that those without can find their items by source.
+    for reading, layout in sorted(laid_out, key=lambda pair: pair[1].item is None):
+        if not read_rows(reading.table, layout, merger, problems) and not reading.shape:
+            problems.add(f"{reading.table.name}: there are no rows below the header.")
+    layouts = [_describe_layout(*pair) for pair in laid_out]
+    return replace(merger.finish(), layouts=layouts)
+
+
+def list_columns(file: SourceFile) -> list[str]:
+    """Return the names that a mapping may use. A line-aligned file offers its own name."""
+    expected, problems = _list_expected({}), Problems()
+    if lines.holds_lines(file, expected):
+        return [file.name]
+    return read_native(read_table(file, expected, problems), problems).table.columns
+
+
+def _list_expected(mapping: Mapping[str, str]) -> set[str]:
+    return list_expected(ALIASES, mapping) | CONVERSATION_NAMES
+
+
+def _open_files(
+    files: Sequence[SourceFile],
+    mapping: Mapping[str, str],
+    known: Mapping[str, str],
+    problems: Problems,
+) -> list[Reading]:
+    expected = _list_expected(mapping)
+    plain = [bool(len(files) > 1 or known) and lines.holds_lines(f, expected) for f in files]
+    texts = [file for file, is_plain in zip(files, plain, strict=True) if is_plain]
+    numbered = max((int(key) for key in known if key.isdecimal()), default=0)
+    aligned = iter(lines.read_lines(texts, mapping, numbered, problems) if texts else ())
+    return [
+        next(aligned) if is_plain else read_native(read_table(file, expected, problems), problems)
+        for file, is_plain in zip(files, plain, strict=True)
+    ]
+
+
+def _lay_out(
+    reading: Reading, mapping: Mapping[str, str], problems: Problems, *, alone: bool
+) -> tuple[Reading, Layout]:
+    table, first = peek_row(reading.table)
+    if reading.shape == lines.SHAPE:
+        mapping = dict.fromkeys(ALIASES, "") | reading.mapping
+    elif reading.shape:
+        present = {"", *map(fold_name, table.columns)}
+        mapping = reading.mapping | {k: v for k, v in mapping.items() if fold_name(v) in present}
+    layout = detect_layout(
+        table,
+        mapping,
+        problems,
+        first=first,
+        alone=alone,
+        system=reading.system,
+        sources_only=bool(reading.shape) and "output" not in reading.mapping,
+    )
+    return replace(reading, table=table), layout
+
+
+def _describe_layout(reading: Reading, layout: Layout) -> FileLayout:
+    names = reading.table.columns
+    positions = {
+        "item": layout.item,
+        "source": layout.source,
+        "system": layout.system,
+        "output": None if layout.shape == "wide" else layout.outputs[0],
+        "reference": next(iter(layout.references), None),
+    }
+    mapping = {ours: names[at] for ours, at in positions.items() if at is not None}
+    shape: str = layout.shape
+    if reading.shape == lines.SHAPE:
+        names = names[1:]
+        del mapping["item"]
+    elif not layout.outputs:
+        shape = "sources"
+    elif layout.sole_system and layout.system is None:
+        shape = "one system"
+    return FileLayout(reading.table.name, reading.shape or shape, names, mapping)

@@ -15,7 +15,7 @@ Shape = Literal["long", "wide", "nested"]
 ALIASES: Aliases = {
     "item": (
         *("id", "item_id", "example_id", "sample_id", "prompt_id", "question_id", "doc_id"),
-        *("segment_id", "uid"),
+        *("segment_id", "uid", "custom_id"),
     ),
     "source": (
         *("prompt", "input", "instruction", "question", "query", "src", "article", "document"),
@@ -31,7 +31,8 @@ ALIASES: Aliases = {
 }
 _ITEM_NAMES = {fold_name(name) for name in ("item", *ALIASES["item"])}
 _SOURCE_NAMES = {fold_name(name) for name in ("source", *ALIASES["source"])}
-_REFERENCE = re.compile(r"(?:references?|refs?|target|gold|groundtruth|referencetext)\d*")
+CONVERSATION_NAMES = {"messages", "conversation", "conversations", "dialogue", "chat"}
+_REFERENCE = re.compile(r"(?:(?:references?|refs?)[a-d]?|target|gold|groundtruth|referencetext)\d*")
 # In a wide file every other column is a system, except these, which nobody would call one.
 _DESCRIPTIVE = re.compile(
     r"category|domain|topic|language|lang|split|dataset|(?:note|comment|remark)s?|metadata.*"
@@ -53,10 +54,27 @@ class Layout:
 
 
 def detect_layout(
-    table: Table, mapping: Mapping[str, str], problems: Problems, *, alone: bool
+    table: Table,
+    mapping: Mapping[str, str],
+    problems: Problems,
+    *,
+    first: Mapping[str, object],
+    alone: bool,
+    system: str = "",
+    sources_only: bool = False,
 ) -> Layout:
-    """Among other files, one may hold no outputs and supply only sources and references."""
+    """Among other files, one may hold no outputs and supply only sources and references.
+
+    `first` is the first row, and `system` names the system where no column does.
+    """
     roles = match_columns(table, ALIASES, mapping, problems)
+    chats = [i for i, name in enumerate(table.columns) if fold_name(name) in CONVERSATION_NAMES]
+    if chats and "source" not in mapping:
+        roles.setdefault("source", chats[0])
+    if "output" in roles and "system" not in roles:
+        value = first.get(table.columns[roles["output"]])
+        if isinstance(value, dict) and "role" not in value:
+            roles["outputs"] = roles.pop("output")
     if "item" not in roles and "source" not in roles:
         problems.stop(
             f"{table.name}: no column says which item a row belongs to. Name the columns 'item' "
@@ -66,9 +84,10 @@ def detect_layout(
     if "source" not in roles and folded.get(roles["item"]) in _SOURCE_NAMES:
         roles["source"] = roles["item"]
     rest = {i: name for i, name in folded.items() if i not in roles.values()}
-    references = _find_references(roles, rest)
-    shape = _detect_shape(table, roles)
-    if shape == "wide":
+    references = [] if mapping.get("reference") == "" else _find_references(roles, rest)
+    shape = "wide" if sources_only else _detect_shape(table, roles)
+    outputs: list[int] = []
+    if shape == "wide" and not sources_only:
         outputs = [i for i in rest if i not in references and _may_be_system(rest[i])]
         if "system" in roles or (alone and not outputs):
             problems.stop(
@@ -77,22 +96,23 @@ def detect_layout(
             )
         if alone and table.columns[0] == INDEX_COLUMN:
             roles.setdefault("item", 0)
-    else:
+    elif shape != "wide":
         outputs = [roles["output" if shape == "long" and "output" in roles else "outputs"]]
 
     item, source = roles.get("item"), roles.get("source")
-    system = roles.get("system") if shape == "long" else None
-    sole_system = ""
-    if shape == "long" and system is None:
+    named_by = roles.get("system") if shape == "long" else None
+    sole_system = system
+    if shape == "long" and named_by is None and not system:
         sole_system = PurePath(table.name).stem
         problems.warn(
             f"{table.name}: no column names the system, so it is called {quote(sole_system)} "
             f"after the file. {describe_columns(table)}"
         )
-    used = {item, source, system, *outputs, *references}
+    used = {item, source, named_by, *outputs, *references}
     metadata = [i for i in folded if i not in used]
-    _warn_of_metadata(table, shape, [table.columns[i] for i in metadata], problems)
-    return Layout(shape, item, source, references, outputs, system, metadata, sole_system)
+    if not sources_only:
+        _warn_of_metadata(table, shape, [table.columns[i] for i in metadata], problems)
+    return Layout(shape, item, source, references, outputs, named_by, metadata, sole_system)
 
 
 def _detect_shape(table: Table, roles: Mapping[str, int]) -> Shape:

@@ -1,10 +1,11 @@
 """Gathers rows from any number of files into items, refusing those that disagree."""
 
+import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
@@ -18,12 +19,23 @@ _NUMBER = re.compile(r"[-+.,\d]*")
 
 
 @dataclass(frozen=True, slots=True)
+class FileLayout:
+    """How one file was read, for the researcher to check."""
+
+    file: str
+    shape: str  # In words for people, such as "wide" or "AlpacaEval".
+    columns: list[str]
+    mapping: dict[str, str]  # Our names to the file's, for the roles that a column plays.
+
+
+@dataclass(frozen=True, slots=True)
 class OutputSet:
     """Items and systems, each in order of first appearance."""
 
     items: list[ItemRecord]
     systems: list[str]
     warnings: list[str]
+    layouts: list[FileLayout] = field(default_factory=list)
 
 
 class RowError(Exception):
@@ -35,8 +47,10 @@ class RowError(Exception):
 
 
 class Merger:
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: Problems, known: Mapping[str, str]) -> None:
         self._problems = problems
+        self._known = known
+        self._ids: dict[str, list[str]] | None = None  # By source.
         self._items: dict[str, ItemRecord] = {}
         self._origins: dict[str, tuple[Table, int]] = {}
         self._sourceless: set[str] = set()
@@ -44,6 +58,21 @@ class Merger:
         # By item, then by the systems that the row spoke of.
         self._metadata: dict[str, dict[tuple[str, ...], dict[str, Any]]] = defaultdict(dict)
         self._repeats: list[str] = []
+
+    def find_id(self, source: str) -> str:
+        """Return the id for a row that has none. Ask only after all rows with ids were added."""
+        if self._ids is None:
+            self._ids = defaultdict(list)
+            sources = {key: item.source for key, item in self._items.items() if item.source}
+            for key, text in {**self._known, **sources}.items():
+                self._ids[text].append(key)
+        ids = self._ids.get(source, [])
+        if len(ids) > 1:
+            raise RowError(
+                "source",
+                f"the items {quote_all(ids, 5)} all have this source. Add a column of ids.",
+            )
+        return ids[0] if ids else make_id(source)
 
     def add_item(self, item_id: str, source: str | None, table: Table, number: int) -> ItemRecord:
         item = self._items.get(item_id)
@@ -110,7 +139,9 @@ class Merger:
         if not items:
             self._problems.stop("No output was found: every one is null or absent.")
         for item in items:
-            if item.id in self._sourceless:
+            if item.id in self._sourceless and item.id in self._known:
+                item.source = self._known[item.id]
+            elif item.id in self._sourceless:
                 self._problems.add(f"{self._locate(item.id)}: item {quote(item.id)} has no source.")
         self._problems.raise_errors()
         counts = Counter(system for item in items for system in item.outputs)
@@ -180,6 +211,11 @@ class Merger:
             self._problems.warn(
                 f"{kind} whose names look alike are kept apart: {quote_all(alike, 6)}."
             )
+
+
+def make_id(source: str) -> str:
+    """Return an id that is the same in every file and import, whatever the order of the rows."""
+    return hashlib.sha256(source.encode()).hexdigest()[:12]
 
 
 def _fold_system(name: str) -> str:

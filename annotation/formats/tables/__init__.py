@@ -10,7 +10,7 @@ from annotation.formats.tables.json_rows import looks_like_json, read_json
 from annotation.formats.tables.table import INDEX_COLUMN, MISSING, Table, fold_name
 from annotation.formats.tables.workbook import read_workbook
 
-__all__ = ["INDEX_COLUMN", "MISSING", "Table", "fold_name", "read_table"]
+__all__ = ["INDEX_COLUMN", "MISSING", "Table", "fold_name", "is_table_file", "read_table"]
 
 _Reader = Callable[[SourceFile, Collection[str], Problems], Table]
 
@@ -32,6 +32,11 @@ def read_table(file: SourceFile, expected: Collection[str], problems: Problems) 
     call `problems.raise_errors()` before acting on what was read.
     """
     return _choose_reader(file)(file, expected, problems)
+
+
+def is_table_file(file: SourceFile) -> bool:
+    """Tell whether the name or the first bytes promise a table, which a .txt file's do not."""
+    return PurePath(file.name).suffix.lower() in _READERS or _choose_reader(file) != read_delimited
 
 
 def _choose_reader(file: SourceFile) -> _Reader:

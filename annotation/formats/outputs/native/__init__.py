@@ -1,0 +1,35 @@
+"""Other programs' outputs files. To add one, write a module and list it in `_FORMATS`."""
+
+from collections.abc import Callable
+
+from annotation.formats.outputs.native import alpaca_eval, chats, fastchat, lm_eval, openai_batch
+from annotation.formats.outputs.native.reading import Reading
+from annotation.formats.problems import Problems
+from annotation.formats.tables import Table
+from annotation.formats.tables.records import Record, peek_row
+
+__all__ = ["Reading", "is_native", "read_native"]
+
+# Each is known by its first row.
+_FORMATS: list[tuple[Callable[[Record], bool], Callable[[Table, Problems], Reading]]] = [
+    (fastchat.is_answer, fastchat.read_answers),
+    (fastchat.is_question, fastchat.read_questions),
+    (lm_eval.is_sample, lm_eval.read_samples),
+    (openai_batch.is_result, openai_batch.read_results),
+    (openai_batch.is_request, openai_batch.read_requests),
+    (alpaca_eval.is_output, alpaca_eval.read_outputs),
+    (chats.is_chat, chats.read_chats),
+]
+
+
+def is_native(first: Record) -> bool:
+    return any(recognise(first) for recognise, _ in _FORMATS)
+
+
+def read_native(table: Table, problems: Problems) -> Reading:
+    """Flatten a file of a known format, and pass any other on as it is."""
+    if table.unit == "row":
+        return Reading(table)
+    table, first = peek_row(table)
+    read = next((read for recognise, read in _FORMATS if recognise(first)), None)
+    return read(table, problems) if read else Reading(table)

@@ -1,0 +1,80 @@
+"""OpenAI batches: results and errors, and the requests that hold their prompts."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from annotation.formats.conversations import USER, read_content, read_messages
+from annotation.formats.outputs.native.reading import Reading
+from annotation.formats.problems import Problems, quote_all
+from annotation.formats.tables import Table
+from annotation.formats.tables.records import FieldError, Record, follow_path, reshape_table
+
+JOIN_COLUMN = "custom_id"
+
+
+def is_result(first: Record) -> bool:
+    failed = first.get("response") is None and "error" in first
+    return JOIN_COLUMN in first and (failed or isinstance(first.get("response"), dict))
+
+
+def is_request(first: Record) -> bool:
+    return JOIN_COLUMN in first and isinstance(first.get("body"), dict)
+
+
+def read_results(table: Table, problems: Problems) -> Reading:
+    stem = PurePath(table.name).stem
+    failed: list[str] = []
+
+    def convert(record: Record) -> Iterator[Record]:
+        body = follow_path(record, "response", "body")
+        status = follow_path(record, "response", "status_code")
+        if record.get("error") or body is None or status not in (None, 200):
+            failed.append(str(record.get(JOIN_COLUMN)))
+            return
+        model = follow_path(body, "model") or stem
+        yield {JOIN_COLUMN: record.get(JOIN_COLUMN), "model": model, "response": _find_text(body)}
+
+    mapping = {"item": JOIN_COLUMN, "system": "model", "output": "response"}
+    flat = reshape_table(table, convert, problems, mapping.values())
+    if failed:
+        problems.warn(
+            f"{table.name}: failed requests were left out: {len(failed):,} "
+            f"({quote_all(failed, 5)})."
+        )
+    return Reading(flat, "OpenAI batch", mapping, stem)
+
+
+def read_requests(table: Table, problems: Problems) -> Reading:
+    def convert(record: Record) -> Iterator[Record]:
+        body = record.get("body")
+        given = (follow_path(body, key) for key in ("messages", "input", "prompt"))
+        if (prompt := next((each for each in given if each is not None), None)) is None:
+            raise FieldError("body", 'expected "messages", "input" or "prompt".')
+        turns = [{"role": USER, "content": prompt}] if isinstance(prompt, str) else prompt
+        messages = read_messages(turns)
+        if isinstance(instructions := follow_path(body, "instructions"), str):
+            messages.insert(0, {"role": "system", "content": instructions})
+        yield {JOIN_COLUMN: record.get(JOIN_COLUMN), "body": messages}
+
+    mapping = {"item": JOIN_COLUMN, "source": "body"}
+    flat = reshape_table(table, convert, problems, mapping.values())
+    return Reading(flat, "OpenAI batch requests", mapping)
+
+
+def _find_text(body: Any) -> str | None:
+    """Read the chat, completions and responses endpoints. A refusal is the model's answer."""
+    choice = follow_path(body, "choices", 0)
+    if isinstance(message := follow_path(choice, "message"), dict):
+        content = message.get("content")
+        answer = message.get("refusal") if content is None else content
+        if answer is None and not message.get("tool_calls"):
+            return None
+        return read_messages([message | {"role": "assistant", "content": answer}])[0]["content"]
+    if isinstance(text := follow_path(choice, "text"), str):
+        return text
+    if isinstance(steps := follow_path(body, "output"), list):
+        said = [s.get("content") for s in steps if follow_path(s, "type") == "message"]
+        parts = [part for content in said if isinstance(content, list) for part in content]
+        return read_content([follow_path(p, "refusal") or p for p in parts]) if parts else None
+    raise FieldError("response", "there is no generated text in this response.")

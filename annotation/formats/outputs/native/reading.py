@@ -1,0 +1,15 @@
+"""What the reader of another program's file hands on."""
+
+from dataclasses import dataclass, field
+
+from annotation.formats.tables import Table
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A flat table, and the columns that play our roles unless the researcher maps others."""
+
+    table: Table
+    shape: str = ""  # Empty for an ordinary table, whose columns tell its shape.
+    mapping: dict[str, str] = field(default_factory=dict)
+    system: str = ""  # Where no column names one.
