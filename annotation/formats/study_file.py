@@ -1,5 +1,8 @@
 """The study file: a definition in YAML, with the paths of its outputs."""
 
+import io
+import json
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,12 +12,16 @@ import yaml
 from annotation.errors import InputError
 from annotation.formats.definition import Definition, parse_definition
 from annotation.formats.outputs import OutputSet, read_outputs
+from annotation.formats.outputs.layout import ALIASES
 from annotation.formats.source import SourceFile
+from annotation.formats.tables import fold_name
 from annotation.formats.text import decode_text
+from annotation.records import ItemRecord
 
 _KEYWORDS = {"kind", "better", "compare", "show"}
 _MOST_VALUES = 100_000
 _DEEPEST = 50
+_TAKEN = {fold_name(name) for name in (*ALIASES, *ALIASES["system"], *ALIASES["output"])}
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,37 @@ def read_study_file(path: Path) -> StudyFile:
         raise InputError(f"{file.name}: columns: map our names to yours, as in {{item: prompt}}.")
     files = [SourceFile.open(path.parent / p) for p in paths]
     return StudyFile(definition, read_outputs(files, columns=columns), warnings)
+
+
+def write_study_file(definition: Definition, *, outputs: str) -> str:
+    """Return the YAML that reads back as this definition, naming ``outputs`` as its file."""
+    given = definition.model_dump(mode="json", exclude_none=True)
+    keys = {"name": given["name"], "title": given["title"], "outputs": outputs} | given
+    text = yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, width=100)
+    # Written plainly, some rare characters are read back as line breaks or as spaces.
+    return yaml.safe_dump(keys, sort_keys=False) if set(text) & set("\x85\u2028\u2029") else text
+
+
+def pack_study(definition: Definition, output_set: OutputSet) -> bytes:
+    """Return a zip of the study file and its outputs, from which ``panelist create`` works."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("study.yaml", write_study_file(definition, outputs="outputs.jsonl"))
+        archive.writestr("outputs.jsonl", "".join(map(_write_item, output_set.items)))
+    return packed.getvalue()
+
+
+def _write_item(item: ItemRecord) -> str:
+    row: dict[str, Any] = {
+        "item": item.id,
+        "source": item.messages or item.source,
+        "reference": item.references,
+        "outputs": item.outputs,
+    }
+    for key, value in item.metadata.items():
+        # Under its own name, metadata such as "model" would be read as a part of the layout.
+        row[f"metadata_{key}" if fold_name(key) in _TAKEN else key] = value
+    return json.dumps(row, ensure_ascii=False) + "\n"
 
 
 def load_keys(text: str, *, origin: str) -> dict[str, Any]:

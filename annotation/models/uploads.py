@@ -5,6 +5,13 @@ from django.utils import timezone
 
 
 class Upload(models.Model):
-    name = models.CharField(max_length=255)
-    data = models.BinaryField()
+    """Belongs to its uploader while they review it, and then to the job that imports it."""
+
+    # Shared by the files that were dropped together.
+    batch = models.UUIDField(db_index=True)
+    uploader = models.ForeignKey("Researcher", models.CASCADE, null=True, related_name="uploads")
+    job = models.ForeignKey("Job", models.CASCADE, null=True, related_name="uploads")
+    name = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+    # Last, because SQLite reads through a row to reach its later columns.
+    data = models.BinaryField()

@@ -4,17 +4,19 @@ import logging
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from annotation import queue
 from annotation.errors import PanelistError
 from annotation.models import Job
-from annotation.services import results
+from annotation.services import results, uploads
 
 logger = logging.getLogger(__name__)
 
 KINDS: dict[str, Callable[[Job], str | None]] = {
     "results": results.run_results_job,
+    "import": uploads.run_import_job,
 }
 """Each kind's work, which may return a message for the researcher."""
 
@@ -25,19 +27,25 @@ def perform_job(job_id: int) -> None:
     job = queue.claim(job_id)
     if job is None:
         return
-    held = queue.find_held(job)
     if job.attempts > _MOST_ATTEMPTS:
         message = f"It failed {_MOST_ATTEMPTS} times. The worker's log has the cause."
-        held.update(state=Job.State.FAILED, message=message)
+        _finish(job, Job.State.FAILED, message)
         return
     try:
         with queue.keep_lease(job):
             outcome = KINDS[job.kind](job)
     except PanelistError as error:
-        held.update(state=Job.State.FAILED, message=str(error))
+        _finish(job, Job.State.FAILED, str(error))
     except Exception:
         logger.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)
         retry_at = timezone.now() + timedelta(seconds=2**job.attempts)
-        held.update(state=Job.State.QUEUED, due_at=retry_at)
+        queue.find_held(job).update(state=Job.State.QUEUED, due_at=retry_at)
     else:
-        held.update(state=Job.State.DONE, progress=1, message=outcome or "")
+        _finish(job, Job.State.DONE, outcome or "")
+
+
+@transaction.atomic
+def _finish(job: Job, state: Job.State, message: str) -> None:
+    progress = float(state == Job.State.DONE)
+    if queue.find_held(job).update(state=state, progress=progress, message=message):
+        job.uploads.only("id").delete()

@@ -14,10 +14,10 @@ from annotation.models.content import hash_key
 from annotation.records import ItemRecord
 from annotation.selectors.access import Caller, require_role
 from annotation.services import planning, results
+from annotation.services.job_progress import track_batches
 from annotation.services.locks import lock_study
 
 _MOST_PROBLEMS = 20
-_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,16 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
     systems |= {system.name: system for system in System.objects.bulk_create(new_systems)}
     new_items = [_make_item(study, record) for record in output_set.items if record.id not in items]
     _fill_in(output_set.items, items)
-    items |= {item.key: item for item in Item.objects.bulk_create(new_items, _BATCH)}
+    for batch in track_batches(new_items, start=0.2, end=0.35):
+        items |= {item.key: item for item in Item.objects.bulk_create(batch)}
     new_outputs = [
         Output(item_id=items[record.id].id, system_id=systems[system].id, text=text)
         for record in output_set.items
         for system, text in record.outputs.items()
         if (record.id, system) not in texts
     ]
-    Output.objects.bulk_create(new_outputs, _BATCH)
+    for rows in track_batches(new_outputs, start=0.35, end=0.65):
+        Output.objects.bulk_create(rows)
     refresh_facets(study)
     measure_lengths(study)
     if study.judgments.exists():

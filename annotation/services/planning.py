@@ -7,6 +7,7 @@ from django.db.models import Min
 
 from annotation.models import Output, Study, Task
 from annotation.questions.plans import Group, Planner
+from annotation.services.job_progress import track_batches
 
 _random = random.SystemRandom()
 
@@ -37,7 +38,8 @@ def plan_tasks(study: Study) -> int:
                 needed=study.definition.annotators_per_task,
             )
             tasks.append(task)
-    Task.objects.bulk_create(tasks, 2000)
+    for batch in track_batches(tasks, start=0.75, end=0.99):
+        Task.objects.bulk_create(batch)
     study.task_count += len(tasks)
     study.save(update_fields=["task_count"])
     return len(tasks)

@@ -6,10 +6,13 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from annotation.errors import ConflictError, InputError
-from annotation.formats.definition import NAME_LENGTH, Definition
+from annotation.formats.definition import NAME_LENGTH, Definition, parse_definition
 from annotation.formats.outputs import OutputSet
 from annotation.models import Assignment, Membership, Role, Study
+from annotation.questions.plans import Plan
 from annotation.selectors.access import OPERATOR, Caller, require_role
+from annotation.selectors.outputs import load_outputs
+from annotation.selectors.screens import Screen, describe_preview
 from annotation.services import filling, outputs, planning, results
 from annotation.services.locks import lock_study
 
@@ -48,6 +51,29 @@ def create_study(
     if start:
         move_study(caller=caller, study=study, state=_State.RUNNING)
     return study
+
+
+@transaction.atomic
+def rehearse_study(
+    *, caller: Caller, definition: Definition, output_set: OutputSet
+) -> list[Screen]:
+    """Return the first screens of a study that is made the real way, and then unmade."""
+    baseline = definition.plan.baseline
+    if baseline and not any(baseline in item.outputs for item in output_set.items):
+        definition = definition.model_copy(update={"plan": Plan()})
+    study = create_study(caller=caller, definition=definition, output_set=output_set)
+    screens = describe_preview(study)
+    transaction.set_rollback(True)
+    return screens
+
+
+def copy_study(*, caller: Caller, study: Study, title: str | None = None) -> Study:
+    """Make the caller a draft with the same definition and outputs, and no people or judgments."""
+    require_role(caller, study, Role.EDITOR)
+    given = study.definition.model_dump(mode="json")
+    given |= {"name": suggest_name(title or f"{study.name}-copy"), "title": title or given["title"]}
+    definition = parse_definition(given)
+    return create_study(caller=caller, definition=definition, output_set=load_outputs(study))
 
 
 @transaction.atomic

@@ -26,9 +26,9 @@ def prefer_longer(task):
 def test_a_study_runs_from_upload_to_csv(production, page, open_page, shared_data):
     production.sign_in(page)
     page.get_by_role("link", name="New study").click()
+    page.get_by_label("Drop your outputs").set_input_files(shared_data / "reprohum" / "outputs.csv")
     page.get_by_label("Title").fill("Paraphrases")
-    page.get_by_label("Outputs").set_input_files(shared_data / "reprohum" / "outputs.csv")
-    page.get_by_role("button", name="Create study").click()
+    page.get_by_role("button", name="Save as a draft").click()
     page.get_by_role("button", name="Add a question").click()
     added = page.locator("[data-question-fields]").last
     added.get_by_label("Question", exact=True).fill("How fluent is it?")

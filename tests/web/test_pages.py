@@ -1,8 +1,7 @@
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from annotation.models import Researcher, Study
+from annotation.models import Researcher
 from annotation.services.accounts import get_setup_token
 from tests.support.studies import invite, make_researcher, make_study, work
 
@@ -44,15 +43,6 @@ def test_researchers_see_their_own_studies_and_the_administrator_the_command_lin
             foreign = client.get(f"/studies/{hidden}/{page}")
             assert foreign.status_code == 404
             assert foreign.content == client.get(f"/studies/missing/{page}").content
-
-
-def test_a_malformed_file_names_its_row_and_creates_nothing(client, owner):
-    file = SimpleUploadedFile("outputs.csv", b"item,source,system,output\n1,s,x,a\n1,s,,b\n")
-    page = client.post("/new/", {"title": "T", "files": [file]})
-    assert page.status_code == 400
-    assert "outputs.csv" in page.context["problems"][0]
-    assert "3" in page.context["problems"][0]
-    assert not Study.objects.exists()
 
 
 def test_a_bad_setting_is_named_and_the_form_keeps_what_was_typed(client, owner):

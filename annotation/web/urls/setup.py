@@ -2,16 +2,22 @@
 
 from django.urls import URLPattern, path
 
-from annotation.web import studies, study_settings
+from annotation.web import setup, setup_imports, studies, study_settings
 
 urlpatterns: list[URLPattern] = [
     path("", studies.show_studies, name="studies"),
-    path("new/", studies.create_study, name="new-study"),
+    path("new/", setup.take_files, name="new-study"),
+    path("new/<uuid:batch>/", setup.review_files, name="review-files"),
+    path("new/<uuid:batch>/preview/", setup.preview_files, name="preview-files"),
+    path("new/<uuid:batch>/discard/", setup.discard_files, name="discard-files"),
 ]
 study_urlpatterns: list[URLPattern] = [
     path("", studies.show_overview, name="overview"),
     path("state/", studies.move_study, name="move-study"),
     path("settings/", study_settings.edit_settings, name="settings"),
-    path("outputs/", study_settings.add_outputs, name="add-outputs"),
+    path("imports/", setup_imports.add_files, name="add-files"),
+    path("imports/<int:job_id>/", setup_imports.show_import, name="import"),
+    path("copy/", study_settings.copy_study, name="copy-study"),
+    path("study-file.zip", study_settings.download_study_file, name="study-file"),
     path("delete/", study_settings.delete_study, name="delete-study"),
 ]

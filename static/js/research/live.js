@@ -40,8 +40,9 @@ function isInUse(region) {
 }
 
 // Changes only what differs, so that focus, scroll positions and opened details survive.
-function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+export function patch(old, fresh) {
+  // A fetched page is parsed with scripts off, which would bring its <noscript> to life.
+  if (old.isEqualNode(fresh) || (old.nodeName === "NOSCRIPT" && fresh.nodeName === "NOSCRIPT")) return;
   const alike = old.nodeName === fresh.nodeName && old.childNodes.length === fresh.childNodes.length;
   if (old.nodeType !== Node.ELEMENT_NODE || old.nodeName !== fresh.nodeName) {
     old.replaceWith(fresh);
