@@ -41,6 +41,7 @@ class LinkScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-cal
         return {"type": "http", "scheme": "bearer", "description": description}
 
 
+@extend_schema(tags=["Annotating"])
 class AnnotatorView(APIView):
     authentication_classes = [LinkAuthentication]
     permission_classes = []

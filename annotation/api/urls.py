@@ -1,17 +1,69 @@
 """Routes under /api/v1/."""
 
-from django.urls import path
+from django.urls import URLPattern, include, path
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.views import APIView
 
-from annotation.api import annotate
+from annotation.api import (
+    accounts,
+    annotate,
+    annotators,
+    content,
+    exports,
+    judgments,
+    results,
+    studies,
+    teams,
+)
+
+
+def _route(address: str, view: type[APIView], name: str) -> URLPattern:
+    return path(address, view.as_view(), name=f"api-{name}")
+
+
+_STUDY = [
+    _route("", studies.OneStudyView, "study"),
+    _route("state/", studies.StateView, "state"),
+    _route("copy/", studies.CopyView, "copy"),
+    _route("file/", studies.StudyFileView, "study-file"),
+    _route("preview/", studies.PreviewView, "preview"),
+    _route("items/", content.ItemsView, "items"),
+    _route("imports/", content.ImportsView, "imports"),
+    _route("jobs/", content.JobsView, "jobs"),
+    _route("jobs/<int:job_id>/", content.JobView, "job"),
+    _route("annotators/", annotators.AnnotatorsView, "annotators"),
+    _route("annotators/<int:annotator_id>/", annotators.OneAnnotatorView, "annotator"),
+    _route("annotators/<int:annotator_id>/exclude/", annotators.ExcludeView, "exclude"),
+    _route("annotators/<int:annotator_id>/restore/", annotators.RestoreView, "restore"),
+    _route("annotators/<int:annotator_id>/revoke/", annotators.RevokeView, "revoke"),
+    _route("results/", results.ResultsView, "results"),
+    _route("results/<slug:part>.<slug:extension>", results.FigureView, "figure"),
+    _route("judgments/", judgments.JudgmentsView, "judgments"),
+    _route("examples/", judgments.ExamplesView, "examples"),
+    _route("exports/<slug:file_format>/", exports.ExportView, "export"),
+    _route("members/", teams.MembersView, "members"),
+    _route("members/<str:username>/", teams.MemberView, "member"),
+    _route("invitations/", teams.InvitationsView, "invitations"),
+    _route("invitations/<int:invitation_id>/", teams.InvitationView, "invitation"),
+]
 
 urlpatterns = [
-    path("annotate/next/", annotate.NextView.as_view(), name="api-next"),
-    path("annotate/answer/", annotate.AnswerView.as_view(), name="api-answer"),
-    path(
-        "annotate/assignments/<uuid:assignment>/",
-        annotate.AssignmentView.as_view(),
-        name="api-assignment",
-    ),
-    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    _route("studies/", studies.StudiesView, "studies"),
+    path("studies/<str:name>/", include(_STUDY)),
+    _route("templates/", studies.TemplatesView, "templates"),
+    _route("inspect/", content.InspectionView, "inspect"),
+    _route("archives/", exports.ArchivesView, "archives"),
+    _route("account/", accounts.AccountView, "account"),
+    _route("account/password/", accounts.PasswordView, "password"),
+    _route("account/tokens/", accounts.TokensView, "tokens"),
+    _route("account/tokens/<int:token_id>/", accounts.TokenView, "token"),
+    _route("researchers/", accounts.ResearchersView, "researchers"),
+    _route("researchers/<str:username>/", accounts.ResearcherActivityView, "researcher"),
+    _route("researchers/<str:username>/reset/", accounts.ResetView, "reset"),
+    _route("invitations/", teams.AccountInvitationsView, "account-invitations"),
+    _route("invitations/<int:invitation_id>/", teams.AccountInvitationView, "account-invitation"),
+    _route("annotate/next/", annotate.NextView, "next"),
+    _route("annotate/answer/", annotate.AnswerView, "answer"),
+    _route("annotate/assignments/<uuid:assignment>/", annotate.AssignmentView, "assignment"),
+    _route("schema/", SpectacularAPIView, "schema"),
 ]

@@ -147,6 +147,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,
+    # The definition's part of the schema comes from pydantic, which writes this dialect.
+    "OAS_VERSION": "3.1.0",
+    "SORT_OPERATIONS": False,
 }
 
 LOGGING = {

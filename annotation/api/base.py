@@ -1,0 +1,131 @@
+"""What the researcher's calls share: the token, the study, pagination and downloads."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, cast
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.generics import GenericAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.annotate_schema import RefusalSerializer, Shape
+from annotation.models import Researcher, Study
+from annotation.selectors.access import get_study
+from annotation.selectors.links import make_link
+from annotation.selectors.teams import find_token_owner
+
+FILE = {(200, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The file.")}
+
+
+class TokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Researcher, None]:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        owner = find_token_owner(token.strip()) if scheme.lower() == "bearer" else None
+        if owner is None:
+            raise AuthenticationFailed(
+                'Send "Authorization: Bearer TOKEN", with a token from your account page.'
+            )
+        return owner, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = TokenAuthentication
+    name = "personalToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        description = "A personal token, from your account page or `panelist token USERNAME`."
+        return {"type": "http", "scheme": "bearer", "description": description}
+
+
+class Pages(PageNumberPagination):
+    page_size = 100
+    max_page_size = 1000
+    page_size_query_param = "page_size"
+    page_query_description = "The page to give, from 1."
+    page_size_query_description = "Rows in a page: 100 unless given, and at most 1,000."
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    """The address chooses a download's type, so ``Accept: text/csv`` is no reason to refuse."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ResearcherView(GenericAPIView[Any]):
+    authentication_classes = [TokenAuthentication]
+    content_negotiation_class = _AnyAccept
+    pagination_class = Pages
+    # The schema describes every call; DRF's own answer to OPTIONS would describe them again.
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {**super().default_response_headers, "Cache-Control": "no-store"}
+
+    @property
+    def caller(self) -> Researcher:
+        return cast("Researcher", self.request.user)
+
+    @property
+    def origin(self) -> str:
+        return f"{self.request.scheme}://{self.request.get_host()}"
+
+    def make_link(self, route: str, *arguments: object) -> str:
+        return make_link(route, *arguments, origin=self.origin)
+
+    def read_body(self, shape: type[Shape]) -> dict[str, Any]:
+        return _validate(shape(data=self.request.data))
+
+    def read_query(self, shape: type[Shape]) -> dict[str, Any]:
+        return _validate(shape(data=self.request.query_params.dict()))
+
+    def send_page(self, rows: Any, describe: Callable[[list[Any]], Any]) -> Response:
+        """`describe` gets the whole page, so that it can read what it needs in one query."""
+        page = self.paginate_queryset(rows) or []
+        return self.get_paginated_response(describe(list(page)))
+
+
+class StudyView(ResearcherView):
+    """A call about one study. To an outsider it is a 404, whatever else is wrong with it."""
+
+    def initial(self, request: Request, *arguments: Any, **route: Any) -> None:
+        super().initial(request, *arguments, **route)
+        _ = self.study
+
+    @cached_property
+    def study(self) -> Study:
+        return get_study(self.caller, self.kwargs["name"])
+
+
+def document(tag: str, operation: str, replies: dict[Any, Any], **options: Any) -> Any:
+    """Put a call in the schema, with the refusals that any call can meet."""
+    refusal = OpenApiResponse(RefusalSerializer, "Refused: 400, 401, 403, 404, 409 or the like.")
+    options.setdefault("request", None)
+    return extend_schema(
+        tags=[tag], operation_id=operation, responses=replies | {"4XX": refusal}, **options
+    )
+
+
+def send_file(chunks: Iterable[Any], *, name: str, content_type: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=name) or "attachment"
+    return StreamingHttpResponse(
+        chunks, content_type=content_type, headers={"Content-Disposition": disposition}
+    )
+
+
+def _validate(given: Shape) -> dict[str, Any]:
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)

@@ -1,0 +1,159 @@
+"""A study's items, and the files that add to it."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.annotate_schema import Shape
+from annotation.api.base import ResearcherView, StudyView, document
+from annotation.api.fields import Body, ColumnsField, UploadField
+from annotation.api.parsing import JSONParser
+from annotation.errors import InputError
+from annotation.formats.outputs import read_outputs
+from annotation.formats.source import SourceFile
+from annotation.formats.survey import survey_outputs
+from annotation.models import Item, Output
+from annotation.selectors.uploads import get_import, list_imports
+from annotation.services import uploads
+
+WITH_FILES = [JSONParser, MultiPartParser]
+
+
+class FilesSerializer(Body):
+    items = serializers.ListField(
+        child=serializers.DictField(),
+        required=False,
+        help_text='Rows as in a JSON file: {"item", "source", "outputs": {system: text}}.',
+    )
+    files = serializers.ListField(
+        child=UploadField(), required=False, help_text="In place of items, in a multipart form."
+    )
+    columns = ColumnsField()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Inline items become a file, so that one reader has all the rules."""
+        items, files = attrs.pop("items", None), attrs.get("files")
+        if bool(items) == bool(files):
+            raise InputError("Give either items, in a JSON body, or files, in a multipart form.")
+        if items:
+            attrs["files"] = [SourceFile("items.json", json.dumps(items).encode())]
+        return attrs
+
+
+class ImportSerializer(FilesSerializer):
+    scale = serializers.ListField(
+        child=serializers.IntegerField(min_value=-(10**9), max_value=10**9),
+        min_length=2,
+        max_length=2,
+        required=False,
+        help_text="The lowest and highest rating, for judgments that do not state them.",
+    )
+
+
+class JobSerializer(Shape):
+    id = serializers.IntegerField()
+    state = serializers.CharField(help_text="queued, running, done or failed.")
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    message = serializers.CharField(allow_blank=True, help_text="What was added, or went wrong.")
+    created_at = serializers.DateTimeField()
+
+
+class ItemSerializer(Shape):
+    item = serializers.CharField()
+    source = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    messages = serializers.ListField(child=serializers.DictField())
+    references = serializers.ListField(child=serializers.CharField(allow_blank=True))
+    metadata = serializers.DictField()
+    outputs = serializers.DictField(child=serializers.CharField(allow_blank=True))
+
+
+class LayoutSerializer(Shape):
+    file = serializers.CharField()
+    shape = serializers.CharField()
+    columns = serializers.ListField(child=serializers.CharField(allow_blank=True))
+    mapping = serializers.DictField(help_text="Our names to the file's.")
+
+
+class InspectionSerializer(Shape):
+    layouts = LayoutSerializer(many=True)
+    items = serializers.IntegerField()
+    systems = serializers.ListField(child=serializers.CharField())
+    empty = serializers.IntegerField(help_text="Outputs with no text.")
+    missing = serializers.IntegerField(help_text="Outputs that a system lacks.")
+    identical = serializers.IntegerField(help_text="Outputs equal to another system's.")
+    warnings = serializers.ListField(child=serializers.CharField())
+    preview = ItemSerializer(many=True)
+
+
+def describe_item(item: Any, key: str, outputs: dict[str, Any]) -> dict[str, Any]:
+    shared = ("source", "messages", "references", "metadata")
+    return {"item": key, **{field: getattr(item, field) for field in shared}, "outputs": outputs}
+
+
+class InspectionView(ResearcherView):
+    parser_classes = WITH_FILES
+
+    @document("Items", "outputs_inspect", {200: InspectionSerializer}, request=FilesSerializer)
+    def post(self, request: Request) -> Response:
+        """See how outputs would be read. Nothing is stored."""
+        body = self.read_body(FilesSerializer)
+        found = read_outputs(body["files"], columns=body.get("columns"))
+        survey = survey_outputs(found)
+        reply = {
+            "layouts": LayoutSerializer(found.layouts, many=True).data,
+            "items": survey.items,
+            "systems": found.systems,
+            "empty": survey.empty,
+            "missing": survey.missing,
+            "identical": survey.identical,
+            "warnings": found.warnings,
+            "preview": [describe_item(i, i.id, i.outputs) for i in survey.sample.items],
+        }
+        return Response(reply)
+
+
+class ItemsView(StudyView):
+    @document("Items", "items_list", {200: ItemSerializer(many=True)})
+    def get(self, request: Request, name: str) -> Response:
+        """List the items, each with its outputs by system."""
+        return self.send_page(self.study.items.order_by("id"), _describe_items)
+
+
+class ImportsView(StudyView):
+    parser_classes = WITH_FILES
+
+    @document("Items", "imports_create", {202: JobSerializer}, request=ImportSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Add outputs or judgments, in the background. Follow the job to see how it ends."""
+        body = self.read_body(ImportSerializer)
+        job = uploads.start_import(caller=self.caller, study=self.study, **body)
+        location = self.make_link("api-job", name, job.id)
+        return Response(JobSerializer(job).data, status=202, headers={"Location": location})
+
+
+class JobsView(StudyView):
+    @document("Items", "jobs_list", {200: JobSerializer(many=True)})
+    def get(self, request: Request, name: str) -> Response:
+        """List the study's imports, the newest first."""
+        jobs = list_imports(self.study).order_by("-id")
+        return self.send_page(jobs, lambda page: JobSerializer(page, many=True).data)
+
+
+class JobView(StudyView):
+    @document("Items", "jobs_read", {200: JobSerializer})
+    def get(self, request: Request, name: str, job_id: int) -> Response:
+        """Get a job's state and progress."""
+        return Response(JobSerializer(get_import(self.study, job_id)).data)
+
+
+def _describe_items(items: list[Item]) -> list[dict[str, Any]]:
+    outputs: dict[int, dict[str, str]] = defaultdict(dict)
+    stored = Output.objects.filter(item__in=items).order_by("system_id")
+    for item_id, system, text in stored.values_list("item", "system__name", "text"):
+        outputs[item_id][system] = text
+    return [describe_item(item, item.key, outputs[item.id]) for item in items]

@@ -1,0 +1,82 @@
+"""Fields that read alike from a JSON body and from a form with files."""
+
+import io
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError
+
+from annotation.api.annotate_schema import Shape
+from annotation.api.parsing import JSONParser
+from annotation.formats.definition import Definition
+from annotation.formats.source import SourceFile
+from annotation.formats.study_file import load_keys
+from annotation.models import Role
+
+ROLES = [role.label.lower() for role in Role]
+
+
+class Body(Shape):
+    """A request. An unknown key is refused, since it is usually a typo."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := [key for key in data if key not in self.fields]):
+            known = ", ".join(self.fields)
+            raise serializers.ValidationError(
+                dict.fromkeys(unknown[:10], f"unknown key; the keys here are {known}.")
+            )
+        return super().to_internal_value(data)
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {}})
+class KeysField(serializers.Field[Any, Any, Any, Any]):
+    """An object. A form has only text, so there it is written as JSON or YAML."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if isinstance(data, str):
+            try:
+                data = JSONParser().parse(io.BytesIO(data.encode()))
+            except ParseError:
+                data = load_keys(data, origin=self.field_name or "")
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("give an object of keys and values.")
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+@extend_schema_field(Definition)  # type: ignore[arg-type]
+class DefinitionField(KeysField):
+    def to_representation(self, value: Definition) -> Any:
+        return value.model_dump(mode="json")
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
+class ColumnsField(KeysField):
+    def __init__(self) -> None:
+        super().__init__(required=False, help_text='Our names to yours, as in {"item": "prompt"}.')
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        columns = super().to_internal_value(data)
+        if not all(isinstance(name, str) and "\0" not in name for name in columns.values()):
+            raise serializers.ValidationError('map our names to yours, as in {"item": "prompt"}.')
+        return columns
+
+
+class UploadField(serializers.FileField):
+    def to_internal_value(self, data: Any) -> Any:
+        upload = super().to_internal_value(data)
+        return SourceFile(upload.name or "upload", upload.read())
+
+
+class RoleField(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(ROLES, **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return Role[str(super().to_internal_value(data)).upper()]
+
+    def to_representation(self, value: Any) -> str:
+        return Role(value).label.lower()

@@ -1,0 +1,141 @@
+"""A study's judgments, one by one and gathered into examples."""
+
+import math
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.annotate_schema import Shape
+from annotation.api.base import StudyView, document
+from annotation.api.content import ItemSerializer, describe_item
+from annotation.errors import InputError, NotFoundError
+from annotation.records import JudgmentRow
+from annotation.selectors import examples
+from annotation.selectors.judgments import iterate_rows, list_current
+
+_FILTERS = {"question": "question", "annotator": "annotator__name", "item": "item__key"}
+
+
+def _make_text(help_text: str = "", **options: Any) -> serializers.CharField:
+    return serializers.CharField(
+        allow_blank=True, trim_whitespace=False, help_text=help_text or None, **options
+    )
+
+
+class JudgmentSerializer(Shape):
+    item = _make_text()
+    annotator = _make_text("Empty for an unknown person.")
+    question = _make_text()
+    kind = _make_text()
+    system_a = _make_text("Shown first.")
+    system_b = _make_text()
+    winner = _make_text("A system, tie or both_bad.")
+    margin = _make_text()
+    system = _make_text()
+    rating = serializers.FloatField(allow_null=True)
+    scale_min = serializers.FloatField(allow_null=True)
+    scale_max = serializers.FloatField(allow_null=True)
+    better = _make_text("lower, where the low end of the scale is the good one.")
+    systems = serializers.ListField(child=serializers.CharField())
+    best = serializers.ListField(child=serializers.CharField())
+    worst = serializers.ListField(child=serializers.CharField())
+    comment = _make_text()
+    seconds = serializers.FloatField(allow_null=True)
+    submitted_at = _make_text("ISO 8601, in UTC.")
+    excluded = _make_text("Why it is not counted; empty if it is.")
+
+
+class JudgmentFilterSerializer(Shape):
+    question = _make_text(required=False)
+    annotator = _make_text("A name.", required=False)
+    item = _make_text(required=False)
+
+
+class SearchSerializer(Shape):
+    question = _make_text("By default, the first that has judgments.", required=False)
+    system = _make_text(required=False)
+    versus = _make_text("A second system.", required=False)
+    winner = _make_text("Someone chose this system, tie or both_bad.", required=False)
+    rating = serializers.FloatField(required=False, help_text="Someone gave this rating.")
+    annotator = _make_text("A name.", required=False)
+    facet = _make_text("A metadata key, whose value is `value`.", required=False)
+    value = _make_text(required=False)
+    disagreement = serializers.BooleanField(required=False, help_text="The most disputed first.")
+    commented = serializers.BooleanField(required=False)
+    excluded = serializers.BooleanField(required=False, help_text="With uncounted judgments.")
+
+
+class ExampleSerializer(ItemSerializer):
+    outputs = serializers.DictField(
+        child=_make_text(allow_null=True), help_text="Those judged together; null if not imported."
+    )
+    judgments = serializers.ListField(
+        child=serializers.DictField(), help_text="As in the list of judgments, without times."
+    )
+    remarks = serializers.ListField(
+        child=serializers.DictField(), help_text="Answers to comment questions."
+    )
+
+
+class JudgmentsView(StudyView):
+    @document(
+        "Results",
+        "judgments_list",
+        {200: JudgmentSerializer(many=True)},
+        parameters=[JudgmentFilterSerializer],
+    )
+    def get(self, request: Request, name: str) -> Response:
+        """List the latest revision of every judgment, the oldest first."""
+        wanted = self.read_query(JudgmentFilterSerializer)
+        current = list_current(self.study)
+        found = current.filter(**{_FILTERS[key]: value for key, value in wanted.items() if value})
+
+        def describe(ids: list[int]) -> Any:
+            rows = iterate_rows(self.study, self.study.judgments.filter(id__in=ids))
+            return JudgmentSerializer(list(rows), many=True).data
+
+        return self.send_page(found.order_by("id").values_list("id", flat=True), describe)
+
+
+class ExamplesView(StudyView):
+    @document(
+        "Results",
+        "examples_list",
+        {200: ExampleSerializer(many=True)},
+        parameters=[SearchSerializer],
+    )
+    def get(self, request: Request, name: str) -> Response:
+        """Search the judged outputs, each with its votes and comments."""
+        given = self.read_query(SearchSerializer)
+        if not math.isfinite(given.get("rating", 0)):
+            raise InputError("rating: give a finite number.")
+        kinds = examples.list_questions(self.study)
+        if not kinds:
+            return self.send_page([], list)
+        question = given.pop("question", "") or next(iter(kinds))
+        if question not in kinds:
+            raise NotFoundError(f'This study has no judgments for a question named "{question}".')
+        search = examples.Search(question, kinds[question], **given)
+        return self.send_page(
+            examples.find_examples(self.study, search),
+            lambda keys: [
+                _describe_example(one) for one in examples.load_examples(self.study, search, keys)
+            ],
+        )
+
+
+def _describe_example(example: examples.Example) -> dict[str, Any]:
+    def describe(rows: list[JudgmentRow]) -> list[dict[str, Any]]:
+        # Examples are loaded without these.
+        absent = ("item", "seconds", "submitted_at")
+        return [
+            {key: value for key, value in row.items() if key not in absent}
+            for row in JudgmentSerializer(rows, many=True).data
+        ]
+
+    return describe_item(example.item, example.item.key, example.texts) | {
+        "judgments": describe(example.judgments),
+        "remarks": describe(example.remarks),
+    }

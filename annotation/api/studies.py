@@ -1,0 +1,227 @@
+"""Creating, reading, changing and deleting studies."""
+
+from typing import Any
+
+from django.http.response import HttpResponseBase
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.annotate_schema import ScreenSerializer, Shape
+from annotation.api.base import FILE, ResearcherView, StudyView, document, send_file
+from annotation.api.content import WITH_FILES, FilesSerializer
+from annotation.api.fields import Body, ColumnsField, DefinitionField, KeysField, RoleField
+from annotation.formats.definition import parse_definition
+from annotation.formats.outputs import read_outputs
+from annotation.formats.study_file import pack_study
+from annotation.formats.study_templates import TEMPLATES
+from annotation.models import Study
+from annotation.selectors.access import get_role, list_studies
+from annotation.selectors.outputs import load_outputs
+from annotation.selectors.progress import measure_progress
+from annotation.selectors.screens import describe_preview
+from annotation.services import studies
+
+
+class StudyProgressSerializer(Shape):
+    tasks = serializers.IntegerField()
+    filled = serializers.IntegerField(help_text="Tasks that have all their answers.")
+    answers = serializers.IntegerField(help_text="Counted answers, each to one task.")
+    wanted = serializers.IntegerField(help_text="The answers that the whole study needs.")
+    percent = serializers.IntegerField()
+    complete = serializers.BooleanField()
+
+
+class ListedStudySerializer(Shape):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    state = serializers.CharField(help_text="draft, running, paused or closed.")
+    created_at = serializers.DateTimeField()
+    progress = StudyProgressSerializer()
+
+
+class StudySerializer(ListedStudySerializer):
+    definition = DefinitionField(help_text="The study file's keys.")
+    role = RoleField(help_text="Yours.")
+    frozen = serializers.BooleanField(help_text="Once true, the questions and plan cannot change.")
+    items = serializers.IntegerField()
+    systems = serializers.ListField(child=serializers.CharField())
+    annotators = serializers.IntegerField()
+    warnings = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="About the outputs just read."
+    )
+
+
+class NewStudySerializer(FilesSerializer):
+    definition = DefinitionField(
+        required=False,
+        help_text="The study file's keys, or its text. With no name, one is made from the title.",
+    )
+    template = serializers.ChoiceField(
+        list(TEMPLATES), required=False, help_text="Gives the keys that the definition leaves out."
+    )
+    start = serializers.BooleanField(default=False, help_text="Start it, and not leave a draft.")
+
+
+class ChangeSerializer(Body):
+    definition = KeysField(help_text="Each key given replaces the study's; the others stay.")
+
+
+class StateSerializer(Body):
+    state = serializers.ChoiceField(["running", "paused", "closed"])
+
+
+class CopySerializer(Body):
+    title = serializers.CharField(required=False, max_length=200)
+
+
+class DeletionSerializer(Shape):
+    confirmation = serializers.CharField(help_text="The study's name, again.")
+
+
+class TemplateSerializer(Shape):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    summary = serializers.CharField()
+    instructions = serializers.CharField(allow_blank=True)
+    questions = serializers.ListField(child=serializers.DictField())
+
+
+class PreviewScreenSerializer(ScreenSerializer):
+    assignment = serializers.CharField(help_text="A preview cannot be answered.")  # type: ignore[assignment]
+
+
+class PreviewSerializer(Shape):
+    screens = PreviewScreenSerializer(many=True)
+
+
+def describe_study(view: ResearcherView, study: Study, **more: Any) -> Any:
+    study.refresh_from_db()
+    details = {
+        "definition": study.definition,
+        "role": get_role(view.caller, study),
+        "frozen": studies.is_frozen(study),
+        "items": study.items.count(),
+        "systems": study.systems.order_by("id").values_list("name", flat=True),
+        "annotators": study.annotators.count(),
+    }
+    return StudySerializer(_summarise([study])[0] | details | more).data
+
+
+class StudiesView(ResearcherView):
+    parser_classes = WITH_FILES
+
+    @document("Studies", "studies_list", {200: ListedStudySerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """List the studies that you can see, the newest first."""
+        return self.send_page(
+            list_studies(self.caller).order_by("-created_at", "-id"),
+            lambda page: ListedStudySerializer(_summarise(page), many=True).data,
+        )
+
+    @document("Studies", "studies_create", {201: StudySerializer}, request=NewStudySerializer)
+    def post(self, request: Request) -> Response:
+        """Create a study from inline items or from files. You become its owner."""
+        body = self.read_body(NewStudySerializer)
+        keys = body.get("definition", {})
+        # A whole study file may be sent. The files beside it stand for its paths.
+        keys.pop("outputs", None)
+        columns = ColumnsField().to_internal_value(keys.pop("columns", {}))
+        if "template" in body:
+            template = _describe_template(body["template"])
+            keys = {key: template[key] for key in ("title", "instructions", "questions")} | keys
+        if "name" not in keys:
+            keys["name"] = studies.suggest_name(str(keys.get("title", "")))
+        definition = parse_definition(keys, origin="definition")
+        output_set = read_outputs(body["files"], columns=columns | body.get("columns", {}))
+        study = studies.create_study(
+            caller=self.caller, definition=definition, output_set=output_set, start=body["start"]
+        )
+        return Response(describe_study(self, study, warnings=output_set.warnings), status=201)
+
+
+class OneStudyView(StudyView):
+    @document("Studies", "studies_read", {200: StudySerializer})
+    def get(self, request: Request, name: str) -> Response:
+        """Get a study, with its definition and progress."""
+        return Response(describe_study(self, self.study))
+
+    @document("Studies", "studies_change", {200: StudySerializer}, request=ChangeSerializer)
+    def patch(self, request: Request, name: str) -> Response:
+        """Change the definition. Once people have answered, questions and plan are a 409."""
+        changes = self.read_body(ChangeSerializer)["definition"]
+        keys = self.study.definition.model_dump(mode="json") | changes
+        definition = parse_definition(keys, origin="definition")
+        studies.redefine_study(caller=self.caller, study=self.study, definition=definition)
+        return Response(describe_study(self, self.study))
+
+    @document("Studies", "studies_delete", {204: None}, parameters=[DeletionSerializer])
+    def delete(self, request: Request, name: str) -> Response:
+        """Delete a study and its judgments for good. For owners."""
+        confirmation = request.query_params.get("confirmation", "")
+        studies.delete_study(caller=self.caller, study=self.study, confirmation=confirmation)
+        return Response(status=204)
+
+
+class StateView(StudyView):
+    @document("Studies", "studies_move", {200: StudySerializer}, request=StateSerializer)
+    def put(self, request: Request, name: str) -> Response:
+        """Start, pause, close or reopen a study."""
+        studies.move_study(caller=self.caller, study=self.study, **self.read_body(StateSerializer))
+        return Response(describe_study(self, self.study))
+
+
+class CopyView(StudyView):
+    @document("Studies", "studies_copy", {201: StudySerializer}, request=CopySerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Make a draft with the same definition and outputs, and no judgments."""
+        body = self.read_body(CopySerializer)
+        copy = studies.copy_study(caller=self.caller, study=self.study, **body)
+        return Response(describe_study(self, copy), status=201)
+
+
+class StudyFileView(StudyView):
+    @document("Studies", "studies_file", FILE)
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """Download a zip of the study file and its outputs."""
+        packed = pack_study(self.study.definition, load_outputs(self.study))
+        return send_file([packed], name=f"{name}-study.zip", content_type="application/zip")
+
+
+class PreviewView(StudyView):
+    @document("Studies", "studies_preview", {200: PreviewSerializer})
+    def get(self, request: Request, name: str) -> Response:
+        """Get the first screens as an annotator would, without leasing them."""
+        return Response({"screens": describe_preview(self.study)})
+
+
+class TemplatesView(ResearcherView):
+    @document("Studies", "templates_list", {200: TemplateSerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """List the ready-made instructions and questions."""
+        return self.send_page(list(TEMPLATES), lambda page: list(map(_describe_template, page)))
+
+
+def _summarise(page: list[Study]) -> list[dict[str, Any]]:
+    progress = measure_progress(page)
+    return [
+        {
+            "name": study.name,
+            "title": study.definition.title,
+            "state": study.state,
+            "created_at": study.created_at,
+            "progress": progress[study.id],
+        }
+        for study in page
+    ]
+
+
+def _describe_template(key: str) -> dict[str, Any]:
+    template = TEMPLATES[key]
+    return {
+        "key": key,
+        "title": template.title,
+        "summary": template.summary,
+        "instructions": template.instructions,
+        "questions": list(template.questions),
+    }
