@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import exports, files, server, studies
+from annotation.cli import accounts, exports, files, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ _COMMANDS: list[Callable[..., None]] = [
     files.analyze,
     server.migrate,
     server.setup_link,
+    accounts.token,
+    accounts.reset_password,
 ]
 for _command in _COMMANDS:
     app.command("import" if _command is files.import_file else None)(_command)

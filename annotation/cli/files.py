@@ -1,19 +1,17 @@
 """Commands that read a file of judgments or outputs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from annotation.cli.database import open_database
 from annotation.cli.printing import AsJson, print_results, warn
-from annotation.cli.studies import StudyName, open_study
+from annotation.cli.studies import StudyName
 from annotation.errors import InputError, NotFoundError
 
-if TYPE_CHECKING:
-    from annotation.formats.source import SourceFile
-
 File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, XLSX, JSON or JSON Lines.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Outputs or judgments.")]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="OURS=YOURS", help="Map a column, as in item=prompt."),
@@ -51,74 +49,64 @@ def analyze(
     print_results(document, as_json=as_json)
 
 
-def import_file(study: StudyName, file: File, columns: Columns = None, scale: Scale = None) -> None:
+def import_file(
+    study: StudyName, files: Files, columns: Columns = None, scale: Scale = None
+) -> None:
     """Add outputs or judgments to a study. Judgments for an unknown study create it, closed."""
     from annotation.formats.contents import detect_contents
     from annotation.formats.source import SourceFile
 
-    source, mapping = SourceFile.open(file), _parse_columns(columns)
-    match detect_contents(source, mapping):
-        case "judgments":
-            _import_judgments(study, source, mapping, scale)
-        case "outputs":
-            if scale:
-                raise InputError(f"{source.name}: --scale is for ratings, but these are outputs.")
-            _import_outputs(study, source, mapping)
-        case "scores":
-            raise InputError(
-                f"{source.name}: these are a metric's scores, which cannot be imported. If they "
-                "are people's ratings, add --column question=metric."
-            )
+    sources, mapping = [SourceFile.open(file) for file in files], _parse_columns(columns)
+    kinds = [detect_contents(source, mapping) for source in sources]
+    if "scores" in kinds:
+        raise InputError(
+            f"{sources[kinds.index('scores')].name}: these are a metric's scores, which cannot be "
+            "imported. If they are people's ratings, add --column question=metric."
+        )
+    if scale and "judgments" not in kinds:
+        raise InputError(f"{sources[0].name}: --scale is for ratings, but these are outputs.")
+    open_database(create="judgments" in kinds)
 
+    from django.db import transaction
 
-def _import_judgments(
-    name: str, source: "SourceFile", mapping: dict[str, str], scale: tuple[float, float] | None
-) -> None:
     from annotation.formats.judgments import read_judgments
-
-    judgment_set = read_judgments(source, columns=mapping, scale=scale)
-    open_database(create=True)
-
     from annotation.selectors.access import OPERATOR, get_study
     from annotation.services import importing
 
-    try:
-        study = get_study(OPERATOR, name)
-    except NotFoundError:
-        _, added = importing.create_from_judgments(
-            caller=OPERATOR, name=name, judgment_set=judgment_set
-        )
-        typer.echo(f"There was no study named {name}, so it was created, closed.", err=True)
-    else:
-        added = importing.import_judgments(caller=OPERATOR, study=study, judgment_set=judgment_set)
-    warn(*judgment_set.warnings, *added.warnings)
-    counts = _count(
-        judgment=added.judgments, item=added.items, system=added.systems, annotator=added.annotators
-    )
-    skipped = f" Skipped {_count(judgment=added.skipped)} that it had." if added.skipped else ""
-    typer.echo(f"Added to {name}: {counts}.{skipped} Next: panelist results {name}", err=True)
-
-
-def _import_outputs(name: str, source: "SourceFile", mapping: dict[str, str]) -> None:
-    from annotation.formats.outputs import read_outputs
-
-    output_set = read_outputs([source], columns=mapping)
-    study = open_study(name)
-
-    from annotation.selectors.access import OPERATOR
-    from annotation.services.outputs import add_outputs
-
-    added = add_outputs(caller=OPERATOR, study=study, output_set=output_set)
-    warn(*output_set.warnings)
-    counts = _count(output=added.outputs, item=added.items, system=added.systems, task=added.tasks)
-    typer.echo(f"Added to {name}: {counts}.", err=True)
+    reports, warnings = [], []
+    with transaction.atomic():
+        try:
+            found = get_study(OPERATOR, study)
+        except NotFoundError:
+            if "judgments" not in kinds:
+                raise
+            first = sources.pop(kinds.index("judgments"))
+            judgment_set = read_judgments(first, columns=mapping, scale=scale)
+            found, added = importing.create_from_judgments(
+                caller=OPERATOR, name=study, judgment_set=judgment_set
+            )
+            warnings += judgment_set.warnings + added.warnings
+            reports.append(
+                f"There was no study named {study}, so it was created, closed, from {first.name}. "
+                f"Judgments: {added.judgments:,}."
+            )
+        if sources:
+            summary = importing.import_files(
+                caller=OPERATOR, study=found, files=sources, columns=mapping, scale=scale
+            )
+            warnings += summary.warnings
+            reports.append(summary.text)
+    warn(*warnings)
+    reports += [f"Next: panelist results {study}"] * ("judgments" in kinds)
+    typer.echo(" ".join(reports), err=True)
 
 
 def _parse_columns(options: list[str] | None) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for option in options or []:
-        ours, _, theirs = (part.strip() for part in option.partition("="))
-        if not ours or not theirs:
+        ours, sign, theirs = (part.strip() for part in option.partition("="))
+        # "reference=" says that no column is the reference.
+        if not ours or not sign or not (theirs or ours == "reference"):
             raise InputError(f"--column {option!r}: give our name, then yours, as in item=prompt.")
         if mapping.setdefault(ours, theirs) != theirs:
             raise InputError(f"--column: {ours!r} is mapped twice.")
@@ -131,7 +119,3 @@ def _save_report(path: Path, report: str) -> None:
     except OSError as error:
         raise InputError(f"{path}: the report cannot be written ({error.strerror}).") from None
     typer.echo(f"Wrote {path}", err=True)
-
-
-def _count(**counts: int) -> str:
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

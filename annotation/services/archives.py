@@ -136,18 +136,10 @@ class _Restorer:
             if (key := self._keys[field.related_model].get(str(value))) is None:
                 raise ValidationError("it refers to a row that is not in the archive")
             return key
-        if isinstance(field, ListField):
-            if not isinstance(value, list) or not all(isinstance(v, str | int) for v in value):
-                raise TypeError
-            return value
-        if isinstance(field, models.JSONField):
-            if field.default in (list, dict) and not isinstance(value, field.default):
-                raise TypeError
-            return value
-        if isinstance(value, str) and isinstance(field, models.FloatField | models.IntegerField):
+        if not _has_shape(field, value):
             raise TypeError
-        if isinstance(value, list | dict):
-            raise TypeError
+        if isinstance(field, ListField | models.JSONField):
+            return value
         value = field.to_python(value)
         if isinstance(value, datetime) and timezone.is_naive(value):
             raise ValidationError("it has no time zone")
@@ -155,6 +147,16 @@ class _Restorer:
             field.validate(value, None)
         field.run_validators(value)
         return value
+
+
+def _has_shape(field: "models.Field[Any, Any]", value: Any) -> bool:
+    if isinstance(field, ListField):
+        return isinstance(value, list) and all(isinstance(part, str | int) for part in value)
+    if isinstance(field, models.JSONField):
+        return field.default not in (list, dict) or isinstance(value, field.default)
+    if isinstance(field, models.FloatField | models.IntegerField):
+        return isinstance(value, int | float)
+    return not isinstance(value, list | dict)
 
 
 def _check_screens(study: Study, reader: ArchiveReader) -> None:

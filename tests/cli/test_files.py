@@ -93,3 +93,15 @@ def test_a_data_frame_gives_the_results_of_its_file(tmp_path):
     document = annotation.analyze(path, **options)
     assert document["questions"]["overall"]["systems"]["x"]["mean"]["value"] == 4.5
     assert annotation.analyze(pandas.read_csv(path, index_col="doc"), **options) == document
+
+
+def test_several_files_are_imported_and_their_archive_restores(panelist, tmp_path):
+    (tmp_path / "one.csv").write_text(VOTES)
+    (tmp_path / "two.csv").write_text(VOTES.replace(",p", ",q"))
+    panelist("import", "votes", "one.csv", "two.csv")
+    panelist("export", "votes", "--format", "archive", "--output", "votes.zip")
+    assert panelist("restore", "votes.zip", "--name", "copy") == "copy\n"
+    lines = panelist("export", "copy", "--pseudonyms").splitlines()
+    assert len(lines) == 81
+    assert lines[0].startswith("item,")
+    assert lines[1].startswith("0,annotator-")
