@@ -111,9 +111,11 @@ class _Timing:
 def _list_cells(table: Table, layout: Layout) -> Iterator[tuple[int, list[str], Sequence[Any]]]:
     """Yield each row's number, its cells as text, and its values with any types that they had."""
     typed = table.unit != "row"
+    # Our JSON is for no spreadsheet, so its apostrophes are all the text's own.
+    escaped = layout.exported and table.unit not in ("line", "record")
     for number, values in table.rows:
         row = [*map(cells.write_cell, values), ""] if typed else [*values, ""]
-        if layout.exported and table.escaped and "'" in "".join(row):
+        if escaped and "'" in "".join(row):
             row = list(map(unescape_cell, row))
         yield number, row, values if typed else row
 

@@ -23,6 +23,7 @@ def holds_lines(file: SourceFile, expected: Collection[str]) -> bool:
     """Tell plain lines from a table that was saved as .txt, which has a header."""
     if is_table_file(file):
         return False
+    expected = {*expected, "ref", "references", "target", "gold"}
     head = re.split(r"[\r\n]+", decode_text(file)[0][:100_000].lstrip())[:HEAD_ROWS]
     rows = [[cell.strip(' "') for cell in re.split(r"[\t,;|]", line)] for line in head]
     if len(rows[0]) > 1 and fold_name(rows[0][0]) in ("item", "id"):

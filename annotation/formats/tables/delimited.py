@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 from annotation.formats.problems import Problems
@@ -37,8 +36,7 @@ def read_delimited(file: SourceFile, expected: Collection[str], problems: Proble
             f"{file.name}: spaces after separators were dropped; quote a cell to keep them."
         )
     grid = _parse_rows(file.name, text, separator, padded, problems)
-    table = build_table(file.name, grid, expected, problems, has_nul="\0" in text)
-    return replace(table, escaped=True)
+    return build_table(file.name, grid, expected, problems, has_nul="\0" in text)
 
 
 def _open_lines(text: str) -> Iterator[str]:

@@ -20,7 +20,7 @@ def read_frame(frame: Any) -> Table:
         raise InputError(f"{_NAME}: two columns are named {quote(twice[0])}. Rename one.")
     plain = frame.astype(object).where(frame.notna(), None)
     rows = (list(map(_simplify, row)) for row in plain.itertuples(index=False, name=None))
-    return Table(_NAME, columns, enumerate(rows), "position", escaped=True)
+    return Table(_NAME, columns, enumerate(rows), "position")
 
 
 def _simplify(value: Any) -> Any:

@@ -126,6 +126,8 @@ def _parse_document(
     if len(values) == 1 and text[_skip_space(text, 0)] == "{":
         wrapper = values[0]
         lists = [k for k, v in wrapper.items() if v and type(v) is list and type(v[0]) is dict]
+        # A lone conversation is a record, and its messages are not.
+        lists = [key for key in lists if not {"role", "from"} & wrapper[key][0].keys()]
         if len(lists) == 1 and sum(fold_name(key) in expected for key in wrapper) < 2:
             values = wrapper[lists[0]]
             if len(wrapper) > 1:

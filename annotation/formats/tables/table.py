@@ -30,7 +30,6 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]
     unit: str = "row"  # What the numbers count.
-    escaped: bool = False  # Whether an export of ours in this form guards against formulas.
 
     def locate(self, number: int, column: str | None = None) -> str:
         place = f"{self.name}, {self.unit} {number}"
