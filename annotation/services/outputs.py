@@ -79,7 +79,7 @@ def measure_lengths(study: Study) -> None:
         shown = systems or ((first, second) if first else (system,))
         lengths = [sizes.get((item_id, name)) for name in shown]
         if None not in lengths:
-            found.append([json.dumps(lengths), key])
+            found.append((json.dumps(lengths), key))
     with connection.cursor() as cursor:
         cursor.executemany("UPDATE annotation_judgment SET lengths = %s WHERE id = %s", found)
 

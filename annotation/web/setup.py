@@ -103,14 +103,15 @@ def _describe_review(caller: Researcher, batch: UUID, form: QueryDict) -> dict[s
     names = list(stored.values_list("name", flat=True))
     context = {"batch": batch, "names": names, "form": form, "faults": [], "objections": []}
     columns: list[str] = []
+    survey = None
     try:
         survey = survey_uploads(caller, batch, choices.read_columns(form))
     except InputError as error:
-        survey, context["faults"] = None, error.problems
+        context["faults"] = error.problems
         for file in load_files(stored):
             with suppress(InputError):  # Why the file cannot be read is among the faults.
                 columns += list_columns(file)
-    else:
+    if survey:
         columns = [column for layout in survey.sample.layouts for column in layout.columns]
         title = form.get("title", suggest_title(names, survey.sample.systems))
         context |= _describe_design(form, survey, title)
