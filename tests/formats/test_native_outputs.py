@@ -119,6 +119,11 @@ def test_a_further_system_joins_the_items_of_a_study(text):
     }
 
 
+def test_further_lines_skip_the_gaps_between_a_studys_documents():
+    found = read({"b.txt": "\n\ny\n"}, known={"1": "p", "3": "q"})
+    assert list_outputs(found) == {"p": {"b": ""}, "q": {"b": "y"}}
+
+
 TURNS = [say("system", "s"), say("user", "u")]
 
 
@@ -163,7 +168,7 @@ def test_harness_prompts_that_differ_by_model_give_way_to_a_field_of_the_documen
 )
 def test_a_batch_is_read_from_any_endpoint_without_its_failures(body):
     errors = [{"custom_id": "q", "response": None, "error": {"code": "expired"}}]
-    results = [result("p", body), result("q", {}, 429)]
+    results = [result("p", body, "200"), result("q", {}, 429)]
     found = read({"errors.jsonl": errors, "out.jsonl": results, "in.jsonl": REQUESTS})
     assert (list_outputs(found), found.systems) == ({"p": {"a": "x"}}, ["a"])
     assert sum("failed requests were left out: 1 ('q')" in w for w in found.warnings) == 2

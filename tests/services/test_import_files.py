@@ -6,6 +6,7 @@ from annotation.errors import ForbiddenError, InputError
 from annotation.formats.source import SourceFile
 from annotation.models import Membership, Output, Role
 from annotation.selectors.access import OPERATOR
+from annotation.selectors.exports import export_study
 from annotation.services.importing import import_files
 from tests.support.studies import make_researcher, make_study
 
@@ -73,3 +74,16 @@ def test_a_viewer_is_refused_before_anything_is_read():
     Membership.objects.create(study=study, researcher=viewer, role=Role.VIEWER)
     with pytest.raises(ForbiddenError):
         add(study, viewer, empty="")
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx", "jsonl", "arena"])
+def test_an_export_with_texts_brings_them_to_another_study(file_format):
+    study, other = make_study(), make_study(name="other")
+    header = "item,system_a,system_b,winner,source,output_a,output_b\n"
+    add(study, votes=header + "k,m,n,m,=thé,'=1,\n")
+    export = export_study(caller=OPERATOR, study=study, file_format=file_format, texts=True)
+    data = b"".join(c if isinstance(c, bytes) else c.encode() for c in export.chunks)
+    import_files(caller=OPERATOR, study=other, files=[SourceFile(export.name, data)])
+    item = other.items.get(key="k")
+    assert item.source == "=thé"
+    assert dict(item.outputs.values_list("system__name", "text")) == {"m": "'=1", "n": ""}

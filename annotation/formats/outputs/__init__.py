@@ -87,8 +87,7 @@ def _open_files(
     expected = _list_expected(mapping)
     plain = [bool(len(files) > 1 or known) and lines.holds_lines(f, expected) for f in files]
     texts = [file for file, is_plain in zip(files, plain, strict=True) if is_plain]
-    numbered = max((int(key) for key in known if key.isdecimal()), default=0)
-    aligned = iter(lines.read_lines(texts, mapping, numbered, problems) if texts else ())
+    aligned = iter(lines.read_lines(texts, mapping, known, problems) if texts else ())
     return [
         next(aligned) if is_plain else read_native(read_table(file, expected, problems), problems)
         for file, is_plain in zip(files, plain, strict=True)

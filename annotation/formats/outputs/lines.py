@@ -33,23 +33,27 @@ def holds_lines(file: SourceFile, expected: Collection[str]) -> bool:
 
 
 def read_lines(
-    files: Sequence[SourceFile], mapping: Mapping[str, str], known: int, problems: Problems
+    files: Sequence[SourceFile],
+    mapping: Mapping[str, str],
+    known: Collection[str],
+    problems: Problems,
 ) -> list[Reading]:
     """Make each file a table whose one column has the file's name.
 
-    `known` counts the items that can stand in for a file of sources.
+    `known` holds the ids of a study's items, which can stand in for a file of sources.
     """
     roles = [_choose_role(file.name, mapping) for file in files]
     texts = [_split_lines(file, problems) for file in files]
+    numbered = {int(key) - 1 for key in known if key.isdecimal() and len(key) < 10}
     sources = [i for i, role in enumerate(roles) if role == "source"]
-    if len(sources) > 1 or not (sources or known):
+    if len(sources) > 1 or not (sources or numbered):
         which = "more than one" if sources else "none"
         problems.stop(
             f"{quote_all(file.name for file in files)}: these were read as line-aligned text, and "
             f"{which} is named as the source. Call one file source.txt, or map it, as in "
             f"source={files[0].name}."
         )
-    count, basis = known, "the study has items for"
+    count, basis = max(numbered, default=0) + 1, "the study has items for"
     if sources:
         # The last source may be blank, but blank lines that end every file are padding.
         longest = max(_count_to_last_text(lines) for lines in texts)
@@ -63,7 +67,7 @@ def read_lines(
             )
     problems.raise_errors()
     # Such lines often part the documents of a test set.
-    gaps = {i for i in range(count) if sources and not any(lines[i].strip() for lines in texts)}
+    gaps = {i for i in range(count) if not any(lines[i].strip() for lines in texts)} - numbered
 
     def number_lines(lines: list[str]) -> Iterator[limits.Row]:
         return ((i + 1, [str(i + 1), lines[i]]) for i in range(count) if i not in gaps)

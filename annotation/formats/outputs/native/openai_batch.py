@@ -29,7 +29,7 @@ def read_results(table: Table, problems: Problems) -> Reading:
     def convert(record: Record) -> Iterator[Record]:
         body = follow_path(record, "response", "body")
         status = follow_path(record, "response", "status_code")
-        if record.get("error") or body is None or status not in (None, 200):
+        if record.get("error") or body is None or status not in (None, 200, "200"):
             failed.append(str(record.get(JOIN_COLUMN)))
             return
         model = follow_path(body, "model") or stem
