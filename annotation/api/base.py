@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -22,6 +22,8 @@ from annotation.models import Researcher, Study
 from annotation.selectors.access import get_study
 from annotation.selectors.links import make_link
 from annotation.selectors.teams import find_token_owner
+
+_Call = TypeVar("_Call", bound=Callable[..., Any])
 
 FILE = {(200, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The file.")}
 
@@ -110,7 +112,9 @@ class StudyView(ResearcherView):
         return get_study(self.caller, self.kwargs["name"])
 
 
-def document(tag: str, operation: str, replies: dict[Any, Any], **options: Any) -> Any:
+def document(
+    tag: str, operation: str, replies: dict[Any, Any], **options: Any
+) -> Callable[[_Call], _Call]:
     """Put a call in the schema, with the refusals that any call can meet."""
     refusal = OpenApiResponse(RefusalSerializer, "Refused: 400, 401, 403, 404, 409 or the like.")
     options.setdefault("request", None)

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotation.api.annotate_schema import Shape
 from annotation.api.base import ResearcherView, StudyView, document
 from annotation.api.fields import Body, ColumnsField, UploadField
-from annotation.api.parsing import JSONParser
+from annotation.api.parsing import ItemsParser
 from annotation.errors import InputError
 from annotation.formats.outputs import read_outputs
 from annotation.formats.source import SourceFile
@@ -21,7 +21,7 @@ from annotation.models import Item, Output
 from annotation.selectors.uploads import get_import, list_imports
 from annotation.services import uploads
 
-WITH_FILES = [JSONParser, MultiPartParser]
+WITH_FILES = [ItemsParser, MultiPartParser]
 
 
 class FilesSerializer(Body):

@@ -53,6 +53,11 @@ class DefinitionField(KeysField):
         return value.model_dump(mode="json")
 
 
+@extend_schema_field({"anyOf": [{"$ref": "#/components/schemas/Definition"}, {"type": "object"}]})
+class PartialDefinitionField(KeysField):
+    """Any of a definition's keys. They are validated once the rest have been filled in."""
+
+
 @extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
 class ColumnsField(KeysField):
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """Reads JSON bodies, refusing what could not be stored."""
 
+import io
 import json
 from typing import IO, Any
 
@@ -22,3 +23,20 @@ class JSONParser(parsers.JSONParser):
         if b"\\u0000" in text.replace(b"\\\\", b""):
             raise ParseError("The body holds a NUL character, which cannot be stored.")
         return body
+
+
+class ItemsParser(parsers.BaseParser):
+    """For bodies that hold outputs, which outgrow Django's limit on all the others."""
+
+    media_type = "application/json"
+    most_bytes = 100_000_000
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None
+    ) -> Any:
+        body = stream.read(self.most_bytes + 1)
+        if len(body) > self.most_bytes:
+            raise ParseError(
+                f"The body is over {self.most_bytes // 10**6} MB. Send the outputs as files."
+            )
+        return JSONParser().parse(io.BytesIO(body), media_type, parser_context)

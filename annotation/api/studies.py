@@ -10,7 +10,13 @@ from rest_framework.response import Response
 from annotation.api.annotate_schema import ScreenSerializer, Shape
 from annotation.api.base import FILE, ResearcherView, StudyView, document, send_file
 from annotation.api.content import WITH_FILES, FilesSerializer
-from annotation.api.fields import Body, ColumnsField, DefinitionField, KeysField, RoleField
+from annotation.api.fields import (
+    Body,
+    ColumnsField,
+    DefinitionField,
+    PartialDefinitionField,
+    RoleField,
+)
 from annotation.formats.definition import parse_definition
 from annotation.formats.outputs import read_outputs
 from annotation.formats.study_file import pack_study
@@ -53,7 +59,7 @@ class StudySerializer(ListedStudySerializer):
 
 
 class NewStudySerializer(FilesSerializer):
-    definition = DefinitionField(
+    definition = PartialDefinitionField(
         required=False,
         help_text="The study file's keys, or its text. With no name, one is made from the title.",
     )
@@ -64,7 +70,9 @@ class NewStudySerializer(FilesSerializer):
 
 
 class ChangeSerializer(Body):
-    definition = KeysField(help_text="Each key given replaces the study's; the others stay.")
+    definition = PartialDefinitionField(
+        help_text="Each key given replaces the study's; the others stay."
+    )
 
 
 class StateSerializer(Body):
