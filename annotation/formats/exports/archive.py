@@ -12,7 +12,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from annotation import __version__
 from annotation.errors import InputError
 from annotation.formats.source import SourceFile
 from annotation.questions.base import check_storable
@@ -52,7 +51,7 @@ def write_archive(tables: Iterable[tuple[str, Iterable[Record]]]) -> Iterator[by
                     counts[name] += 1
                     if len(pipe.waiting) >= _CHUNK_BYTES:
                         yield pipe.drain()
-        manifest = {"format": FORMAT, "version": VERSION, "panelist": __version__, "tables": counts}
+        manifest = {"format": FORMAT, "version": VERSION, "tables": counts}
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
     yield pipe.drain()
 
