@@ -23,6 +23,7 @@ from annotation.records import LOWER, ItemRecord, JudgmentRow
 from annotation.selectors.access import Caller, require_role
 from annotation.selectors.judgments import iterate_rows
 from annotation.services import outputs, results, studies
+from annotation.services.job_progress import track_batches
 from annotation.services.locks import lock_study
 
 _BATCH = 2000
@@ -106,7 +107,7 @@ def import_judgments(*, caller: Caller, study: Study, judgment_set: JudgmentSet)
     annotators = _add_names(Annotator, study, [row.annotator for row in rows if row.annotator])
     warnings += _add_texts(study, judgment_set.texts, item_ids)
     annotator_ids = dict(study.annotators.values_list("name", "id"))
-    for start in range(0, len(rows), _BATCH):
+    for batch in track_batches(rows, start=0.2, end=0.95):
         Judgment.objects.bulk_create(
             Judgment(
                 study=study,
@@ -114,7 +115,7 @@ def import_judgments(*, caller: Caller, study: Study, judgment_set: JudgmentSet)
                 annotator_id=annotator_ids.get(row.annotator),
                 **_list_values(row, known.get(row.question)),
             )
-            for row in rows[start : start + _BATCH]
+            for row in batch
         )
     outputs.refresh_facets(study)
     outputs.measure_lengths(study)

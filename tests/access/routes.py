@@ -1,0 +1,70 @@
+"""Who may use each route, and for each change a request that would succeed for the owner."""
+
+from typing import NamedTuple
+
+PUBLIC = "public"
+ANNOTATOR = "annotator"
+RESEARCHER = "any researcher"
+OWN = "the researcher who made the object"
+ADMINISTRATOR = "administrator"
+STUDY = "the study's team"
+
+
+class Change(NamedTuple):
+    method: str
+    body: dict = {}
+    query: str = ""
+
+
+def post(**body):
+    return Change("post", body)
+
+
+OUTPUTS = b"item,source,zebra-xl,quokka-7b\nnew,s,a,b\n"
+NAME = "secret-study"
+
+ACCESS = {
+    PUBLIC: "annotate api-reference api-schema health join reset-password set-up sign-in sign-out",
+    ANNOTATOR: "api-answer api-assignment api-next",
+    RESEARCHER: """account api-account api-archives api-inspect api-password
+        api-studies api-templates api-tokens new-study restore studies""",
+    OWN: "api-token discard-files preview-files review-files",
+    ADMINISTRATOR: """api-account-invitation api-account-invitations api-researcher api-researchers
+        api-reset""",
+    STUDY: """api-annotator api-examples api-export api-figure api-items api-job api-jobs api-judgments
+        api-members api-preview api-results api-study-file download-result examples export
+        export-file import judgments-csv overview preview results study-file""",
+}
+
+# Routes of a study that change it.
+CHANGES = {
+    "add-files": [post(files=OUTPUTS)],
+    "annotators": [post(names="newcomer")],
+    "change-annotator": [post(action="exclude"), post(action="revoke")],
+    "copy-study": [post()],
+    "delete-study": [post(confirmation=NAME)],
+    "move-study": [post(state="paused")],
+    "settings": [post(title="Changed", annotators_per_task=1, lease_minutes=5)],
+    "team": [
+        post(action="set", username="viewer", role="owner"),
+        post(action="remove", username="editor"),
+        post(action="invite", role="owner"),
+    ],
+    "api-annotators": [post(names=["newcomer"])],
+    "api-copy": [post()],
+    "api-exclude": [post()],
+    "api-invitation": [Change("delete")],
+    "api-invitations": [post(role="owner")],
+    "api-imports": [post(items=[{"item": "new", "source": "s", "outputs": {"x": "a", "y": "b"}}])],
+    "api-member": [Change("put", {"role": "owner"}), Change("delete")],
+    "api-restore": [post()],
+    "api-revoke": [post()],
+    "api-state": [Change("put", {"state": "paused"})],
+    "api-study": [
+        Change("patch", {"definition": {"title": "Changed"}}),
+        Change("delete", query=f"confirmation={NAME}"),
+    ],
+}
+
+LEVELS = {name: level for level, names in ACCESS.items() for name in names.split()}
+LEVELS |= dict.fromkeys(CHANGES, STUDY)
