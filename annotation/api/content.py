@@ -58,7 +58,7 @@ class ImportSerializer(FilesSerializer):
 class JobSerializer(Shape):
     id = serializers.IntegerField()
     state = serializers.CharField(help_text="queued, running, done or failed.")
-    progress = serializers.FloatField(help_text="From 0 to 1.")
+    progress = serializers.SerializerMethodField(help_text="From 0 to 1.")
     message = serializers.CharField(allow_blank=True, help_text="What was added, or went wrong.")
     created_at = serializers.DateTimeField()
 

@@ -10,6 +10,14 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from annotation.errors import InputError
+from annotation.formats.crowd import (
+    BackgroundQuestion,
+    Cases,
+    Checks,
+    Display,
+    Qualification,
+    Recruiting,
+)
 from annotation.questions import Question
 from annotation.questions.base import Line, Section, Text
 from annotation.questions.plans import Plan
@@ -25,6 +33,13 @@ class Definition(Section):
     lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 30
     questions: Annotated[list[Question], Field(min_length=1, max_length=50)]
     plan: Plan = Plan()
+    display: Display = Display()
+    consent: Annotated[Text, Field(max_length=100_000)] = ""
+    background: Annotated[list[BackgroundQuestion], Field(max_length=30)] = []
+    practice: Cases = []
+    qualification: Qualification = Qualification()
+    checks: Checks = Checks()
+    recruiting: Recruiting = Recruiting()
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +74,24 @@ class Definition(Section):
             raise ValueError(f"plan, show: these questions need {sizes} outputs on screen")
         if self.plan.baseline and need != range(2, 3):
             raise ValueError("plan, baseline: this needs a pairwise question")
+        return self
+
+    @model_validator(mode="after")
+    def _check_cases(self) -> Self:
+        if len({question.id for question in self.background}) < len(self.background):
+            raise ValueError("background: two questions have the same id")
+        if self.checks.generate and all(question.kind == "comment" for question in self.questions):
+            raise ValueError("checks, generate: comments alone cannot be graded")
+        for key, cases in [
+            ("practice", self.practice),
+            ("qualification, cases", self.qualification.cases),
+            ("checks, cases", self.checks.cases),
+        ]:
+            for number, case in enumerate(cases, 1):
+                try:
+                    case.check_against(self.questions)
+                except ValueError as error:
+                    raise ValueError(f"{key}, number {number}, {error}") from None
         return self
 
     @property

@@ -7,6 +7,10 @@ import nh3
 from markdown_it import MarkdownIt
 
 
+def render_text(text: str, text_format: str) -> str:
+    return render_plain(text)
+
+
 def render_plain(text: str) -> str:
     return f'<div class="plain" dir="auto">{html.escape(text)}</div>'
 

@@ -18,7 +18,7 @@ from annotation.formats.tables import fold_name
 from annotation.formats.text import decode_text
 from annotation.records import ItemRecord
 
-_KEYWORDS = {"kind", "better", "compare", "show"}
+_KEYWORDS = {"kind", "compare", "show", "format", "platform", "pay_per"}
 _MOST_VALUES = 100_000
 _DEEPEST = 50
 _TAKEN = {fold_name(name) for name in (*ALIASES, *ALIASES["system"], *ALIASES["output"])}

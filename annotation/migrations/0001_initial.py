@@ -1,4 +1,3 @@
-import annotation.models.annotators
 import annotation.models.fields
 import django.contrib.auth.models
 import django.contrib.auth.validators
@@ -28,6 +27,9 @@ class Migration(migrations.Migration):
                 ('administered', models.BooleanField(default=False)),
                 ('task_count', models.PositiveIntegerField(default=0)),
                 ('facets', models.JSONField(default=list)),
+                ('open_token', models.CharField(default=annotation.models.fields.make_token, max_length=32, unique=True)),
+                ('consent_version', models.PositiveIntegerField(default=0)),
+                ('instructions_version', models.PositiveIntegerField(default=0)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -135,11 +137,21 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
-                ('token', models.CharField(default=annotation.models.annotators.make_token, max_length=32, unique=True)),
+                ('token', models.CharField(default=annotation.models.fields.make_token, max_length=32, unique=True)),
                 ('revoked', models.BooleanField(default=False)),
                 ('excluded', models.CharField(default='', max_length=200)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('recruited', models.BooleanField(default=False)),
+                ('participant_id', models.CharField(default='', max_length=100)),
+                ('session_id', models.CharField(default='', max_length=100)),
+                ('outcome', models.CharField(blank=True, choices=[('finished', 'Finished'), ('no_work', 'No Work'), ('declined', 'Declined'), ('failed', 'Failed'), ('stopped', 'Stopped')], default='', max_length=10)),
+                ('consent_version', models.PositiveIntegerField(default=0)),
+                ('consented_at', models.DateTimeField(null=True)),
+                ('background', models.JSONField(default=dict)),
                 ('answered', models.PositiveIntegerField(default=0)),
+                ('tasks_done', models.PositiveIntegerField(default=0)),
+                ('checks_met', models.PositiveIntegerField(default=0)),
+                ('repeats_met', models.PositiveIntegerField(default=0)),
                 ('cursor', models.PositiveIntegerField(default=0)),
                 ('lease_id', models.UUIDField(null=True)),
                 ('reading_until', models.DateTimeField(null=True)),
@@ -179,16 +191,22 @@ class Migration(migrations.Migration):
             name='Assignment',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('role', models.CharField(choices=[('task', 'Task'), ('check', 'Check'), ('attention', 'Attention'), ('repeat', 'Repeat'), ('practice', 'Practice'), ('qualification', 'Qualification')], default='task', max_length=15)),
+                ('case', models.JSONField(null=True)),
+                ('passed', models.BooleanField(null=True)),
                 ('order', models.JSONField()),
-                ('state', models.CharField(choices=[('open', 'Open'), ('counted', 'Counted'), ('surplus', 'Surplus')], default='open', max_length=10)),
+                ('state', models.CharField(choices=[('open', 'Open'), ('counted', 'Counted'), ('surplus', 'Surplus'), ('graded', 'Graded'), ('skipped', 'Skipped')], default='open', max_length=10)),
                 ('leased_at', models.DateTimeField()),
                 ('expires_at', models.DateTimeField()),
                 ('number', models.PositiveIntegerField(null=True)),
                 ('answered_at', models.DateTimeField(null=True)),
                 ('seconds', models.FloatField(null=True)),
                 ('answers', models.JSONField(null=True)),
+                ('instructions_version', models.PositiveIntegerField(default=0)),
+                ('broken', models.BooleanField(default=False)),
+                ('reason', models.TextField(default='')),
                 ('annotator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.annotator')),
-                ('task', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.task')),
+                ('task', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.task')),
             ],
         ),
         migrations.CreateModel(
@@ -201,6 +219,17 @@ class Migration(migrations.Migration):
                 ('data', models.BinaryField()),
                 ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='annotation.job')),
                 ('uploader', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Wording',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=12)),
+                ('version', models.PositiveIntegerField()),
+                ('text', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='wordings', to='annotation.study')),
             ],
         ),
         migrations.CreateModel(
@@ -296,6 +325,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='assignment',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('answered_at', None), ('number', None), ('state', 'open')), models.Q(models.Q(('state', 'open'), _negated=True), ('answered_at__isnull', False), ('number__isnull', False)), _connector='OR'), name='answered_unless_open'),
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('answered_at', None), ('number', None), ('state', 'open')), models.Q(models.Q(('state', 'open'), _negated=True), ('answered_at__isnull', False)), _connector='OR'), name='answered_unless_open'),
+        ),
+        migrations.AddConstraint(
+            model_name='assignment',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('role', 'task'), ('task__isnull', False)), models.Q(models.Q(('role', 'task'), _negated=True), ('task', None)), _connector='OR'), name='only_tasks_fill_tasks'),
+        ),
+        migrations.AddConstraint(
+            model_name='wording',
+            constraint=models.UniqueConstraint(fields=('study', 'kind', 'version'), name='one_text_per_version'),
         ),
     ]

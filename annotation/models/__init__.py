@@ -12,7 +12,7 @@ from annotation.models.researchers import (
     Researcher,
     Role,
 )
-from annotation.models.studies import Study
+from annotation.models.studies import Study, Wording
 from annotation.models.tasks import Assignment, Task
 from annotation.models.uploads import Upload
 
@@ -34,4 +34,5 @@ __all__ = [
     "System",
     "Task",
     "Upload",
+    "Wording",
 ]

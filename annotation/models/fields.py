@@ -1,10 +1,16 @@
-"""A column for a short list of names or numbers."""
+"""What several tables' columns share."""
 
 import json
+import secrets
 from functools import lru_cache
 from typing import Any
 
 from django.db import models
+
+
+def make_token() -> str:
+    # Hexadecimal, since mail programs drop a hyphen or underscore from the end of a link.
+    return secrets.token_hex(16)
 
 
 class ListField(models.Field):  # type: ignore[type-arg]

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.formats.definition import NAME_LENGTH, Definition
+from annotation.models.fields import make_token
 
 
 class Study(models.Model):
@@ -25,11 +26,33 @@ class Study(models.Model):
     task_count = models.PositiveIntegerField(default=0)
     # The items' metadata keys that results are split by.
     facets = models.JSONField(default=list)
+    # The last path segment of the open link.
+    open_token = models.CharField(max_length=32, unique=True, default=make_token)
+    # The present versions among this study's wordings; 0 while there is no such text.
+    consent_version = models.PositiveIntegerField(default=0)
+    instructions_version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
     def definition(self) -> Definition:
         return _parse(self.definition_json)
+
+
+class Wording(models.Model):
+    """One version of the consent text or the instructions, kept so that a paper can quote it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="wordings", db_index=False)
+    kind = models.CharField(max_length=12)
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "kind", "version"], name="one_text_per_version"
+            )
+        ]
 
 
 @lru_cache(maxsize=256)

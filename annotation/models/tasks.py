@@ -31,24 +31,44 @@ class Assignment(models.Model):
         OPEN = "open"
         COUNTED = "counted"
         SURPLUS = "surplus"
+        GRADED = "graded"
+        SKIPPED = "skipped"
+
+    class Role(models.TextChoices):
+        TASK = "task"
+        CHECK = "check"
+        ATTENTION = "attention"
+        REPEAT = "repeat"
+        PRACTICE = "practice"
+        QUALIFICATION = "qualification"
 
     # Random, because annotators see it and a sequence would tell them something.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     annotator = models.ForeignKey(
         "Annotator", models.CASCADE, related_name="assignments", db_index=False
     )
-    task = models.ForeignKey(Task, models.CASCADE, related_name="assignments", db_index=False)
+    role = models.CharField(max_length=15, choices=Role, default=Role.TASK)
+    task = models.ForeignKey(
+        Task, models.CASCADE, null=True, related_name="assignments", db_index=False
+    )
+    # In place of a task, for any other role: the texts and the known answer, as they were served.
+    case = models.JSONField(null=True)
+    passed = models.BooleanField(null=True)
     # System names, as shown.
     order = models.JSONField()
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     leased_at = models.DateTimeField()
     expires_at = models.DateTimeField()
-    # This is the annotator's first, second, ... answer.
+    # This is the annotator's first, second, ... answer. Practice and skips have no number.
     number = models.PositiveIntegerField(null=True)
     answered_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
     # The last submission as it was sent, by which a repeat of it is known.
     answers = models.JSONField(null=True)
+    instructions_version = models.PositiveIntegerField(default=0)
+    # Of a skip: whether the task was reported as broken, and why.
+    broken = models.BooleanField(default=False)
+    reason = models.TextField(default="")
 
     class Meta:
         constraints = [
@@ -56,7 +76,11 @@ class Assignment(models.Model):
             models.UniqueConstraint(fields=["annotator", "number"], name="answers_in_sequence"),
             models.CheckConstraint(
                 condition=Q(state="open", number=None, answered_at=None)
-                | (~Q(state="open") & Q(number__isnull=False, answered_at__isnull=False)),
+                | (~Q(state="open") & Q(answered_at__isnull=False)),
                 name="answered_unless_open",
+            ),
+            models.CheckConstraint(
+                condition=Q(role="task", task__isnull=False) | (~Q(role="task") & Q(task=None)),
+                name="only_tasks_fill_tasks",
             ),
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from annotation.questions.base import BaseQuestion, Line, Shown, Values
 from annotation.records import LOWER
@@ -16,6 +16,11 @@ class LikertQuestion(BaseQuestion):
     scale: tuple[int, int] = (1, 5)
     labels: dict[int, Line] = Field(default_factory=dict)
     better: Literal["higher", "lower"] = "higher"
+
+    @field_validator("better", mode="before")
+    @classmethod
+    def _fold_direction(cls, given: object) -> object:
+        return given.strip().lower() if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_scale(self) -> Self:

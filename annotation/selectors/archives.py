@@ -8,7 +8,17 @@ from typing import Any
 from django.db import connection, models, transaction
 
 from annotation.formats.exports.archive import Record, write_archive
-from annotation.models import Annotator, Assignment, Item, Judgment, Output, Study, System, Task
+from annotation.models import (
+    Annotator,
+    Assignment,
+    Item,
+    Judgment,
+    Output,
+    Study,
+    System,
+    Task,
+    Wording,
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +39,14 @@ class Table:
 
 # A table comes after those that it refers to. Every field travels unless it is omitted here.
 TABLES = [
-    Table(Study, "pk", omit=("administered",)),
+    Table(Study, "pk", omit=("administered", "open_token")),
+    Table(Wording),
     Table(System),
     Table(Item),
     Table(Output, "item__study"),
     Table(Task),
     Table(Annotator, omit=("token", "lease_id", "reading", "reading_until"), names=("name",)),
-    Table(Assignment, "task__study"),
+    Table(Assignment, "annotator__study"),
     Table(Judgment),
 ]
 LEFT_OUT = {

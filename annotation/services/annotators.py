@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.errors import InputError
 from annotation.models import Annotator, Assignment, Role, Study
-from annotation.models.annotators import make_token
+from annotation.models.fields import make_token
 from annotation.selectors.access import Caller, require_role
 from annotation.services import filling, results
 from annotation.services.locks import lock_annotator, lock_study

@@ -39,7 +39,7 @@ def restore_archive(*, caller: Caller, file: SourceFile, name: str | None = None
     _check_screens(study, reader)
     # The old links do not work here, so nobody can finish the screens that were open.
     now = timezone.now()
-    held = Assignment.objects.filter(task__study=study, state=Assignment.State.OPEN)
+    held = Assignment.objects.filter(annotator__study=study, state=Assignment.State.OPEN)
     held.filter(expires_at__gt=now).update(expires_at=now)
     if caller is not OPERATOR:
         Membership.objects.create(study=study, researcher=caller, role=Role.OWNER)

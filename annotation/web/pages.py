@@ -23,6 +23,7 @@ TABS = [
     ("results", "Results"),
     ("examples", "Examples"),
     ("annotators", "Annotators"),
+    ("recruiting", "Recruiting"),
     ("export", "Export"),
     ("team", "Team"),
     ("settings", "Settings"),

@@ -2,9 +2,9 @@
 
 from django.urls import include, path
 
-from annotation.web.urls import annotators, exports, reference, results, setup, teams
+from annotation.web.urls import annotators, exports, recruiting, reference, results, setup, teams
 
-_AREAS = [setup, results, annotators, exports, teams, reference]
+_AREAS = [setup, results, annotators, recruiting, exports, teams, reference]
 
 urlpatterns = [
     *(route for area in _AREAS for route in area.urlpatterns),
