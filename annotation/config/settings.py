@@ -17,6 +17,9 @@ ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 PANELIST_DATA = environment.find_data_folder()
 REDIS_URL: str = _env.str("REDIS_URL", "")
 DEBUG = _env.bool("PANELIST_DEBUG", False)
+PANELIST_PROLIFIC_KEYS: str = (
+    _env.str("PANELIST_PROLIFIC_KEYS", "") or "https://api.prolific.com/.well-known/study/jwks.json"
+)
 
 DATABASES: dict[str, dict[str, Any]]
 if _env.str("DATABASE_URL", ""):

@@ -12,7 +12,7 @@ def log(text):
     return TokenHidingFormatter().format(logging.makeLogRecord({"msg": text}))
 
 
-@pytest.mark.parametrize("route", ["join", "reset-password", "set-up", "annotate"])
+@pytest.mark.parametrize("route", ["join", "reset-password", "set-up", "annotate", "open-link"])
 def test_the_token_of_a_link_is_hidden_in_paths_and_queries(route):
     path = reverse(route, args=[secrets.token_urlsafe(32)])
     hidden = path.rpartition("/")[0] + "/"
@@ -23,3 +23,7 @@ def test_the_token_of_a_link_is_hidden_in_paths_and_queries(route):
 def test_an_api_token_is_hidden_but_other_names_are_not():
     line = f"panelist_session /studies/join/team/ panelist_{secrets.token_urlsafe(32)}"
     assert log(line) == "panelist_session /studies/join/team/ panelist_[token]"
+
+
+def test_prolifics_token_is_hidden():
+    assert log("?prolific_token=ey-J.ey_J.c2ln&x=1") == "?prolific_token=[token]&x=1"

@@ -1,0 +1,167 @@
+"""Admitting the people who come by a study's open link."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from annotation.errors import ForbiddenError, InputError, PanelistError
+from annotation.models import Annotator, Assignment, Role, Study
+from annotation.models.fields import make_token
+from annotation.selectors.access import Caller, require_role
+from annotation.selectors.links import PROLIFIC_PARAMETERS
+
+if TYPE_CHECKING:
+    from jwt import PyJWKClient
+
+_PROLIFIC_ISSUER = "https://www.prolific.com"
+# The first character cannot start a formula, since ids go into a list for payments.
+_ID = re.compile(r"\w[\w.@:+=|-]{0,99}", re.ASCII)
+
+
+class KeysUnavailableError(PanelistError):
+    status = 503
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Someone at the open link. ``browser`` is the secret in their cookie."""
+
+    browser: str
+    participant_id: str = ""
+    session_id: str = ""
+    verified: bool = False
+
+
+def read_arrival(study: Study, query: dict[str, str], *, browser: str) -> Arrival:
+    """Take the ids that the study's platform puts in the link. They prove nothing yet."""
+    recruiting = study.definition.recruiting
+    if recruiting.platform == "none":
+        return Arrival(browser)
+    prolific = recruiting.platform == "prolific"
+    parameter = "PROLIFIC_PID" if prolific else recruiting.parameter
+    participant = query.get(parameter, "").strip()
+    session = query.get("SESSION_ID", "").strip() if prolific else ""
+    if not _ID.fullmatch(participant):
+        raise InputError(f"It has no usable participant id in {parameter}.")
+    if session and not _ID.fullmatch(session):
+        raise InputError("It has no usable session id in SESSION_ID.")
+    return Arrival(browser, participant, session)
+
+
+def verify_prolific_token(study: Study, query: dict[str, str], *, link: str) -> None:
+    """Raise unless Prolific signed these very parameters for this link."""
+    import jwt
+
+    token = query.get("prolific_token", "")
+    try:
+        claims = jwt.decode(
+            token,
+            _make_key_client(settings.PANELIST_PROLIFIC_KEYS).get_signing_key_from_jwt(token).key,
+            algorithms=["RS256"],
+            issuer=_PROLIFIC_ISSUER,
+            leeway=30,
+            # The audience is compared below, because it may carry the link's query.
+            options={"require": ["exp", "aud"], "verify_aud": False},
+        )
+    except (jwt.PyJWKClientConnectionError, jwt.PyJWKSetError, OSError, ValueError):
+        raise KeysUnavailableError("Prolific could not be reached to confirm your link.") from None
+    except jwt.PyJWTError:
+        raise ForbiddenError("Prolific's signature is missing, wrong or out of date.") from None
+    audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
+    signed = claims["prolific"] if isinstance(claims.get("prolific"), dict) else {}
+    expected = {name: query.get(name) for name in PROLIFIC_PARAMETERS}
+    if workspace := study.definition.recruiting.workspace_id:
+        expected["workspace_id"] = workspace
+    if link not in [str(audience).partition("?")[0] for audience in audiences] or any(
+        signed.get(name) != value for name, value in expected.items()
+    ):
+        raise ForbiddenError("Prolific signed it for another person or study.")
+
+
+def find_returning(study: Study, arrival: Arrival) -> Annotator | None:
+    """Return the annotator that this arrival has proved to be, by cookie or by signature."""
+    proof = Q(token=_derive_token(study, arrival))
+    if arrival.verified:
+        proof |= Q(participant_id=arrival.participant_id)
+    return study.annotators.filter(proof, recruited=True).first()
+
+
+def find_obstacle(study: Study, arrival: Arrival) -> str:
+    """Say what keeps a newcomer out: "known", "not_yet" or "no_work". Empty if nothing does."""
+    known = study.annotators.filter(recruited=True, participant_id=arrival.participant_id)
+    if arrival.participant_id and known.exists():
+        return "known"
+    if study.state in (Study.State.DRAFT, Study.State.PAUSED):
+        return "not_yet"
+    if study.state == Study.State.CLOSED or not study.tasks.filter(needed__gt=0).exists():
+        return "no_work"
+    cap = study.definition.recruiting.participants
+    return "no_work" if cap and count_places_taken(study) >= cap else ""
+
+
+@transaction.atomic
+def admit_participant(study: Study, arrival: Arrival) -> Annotator | str:
+    """Return the arrival's annotator, made if need be, or else the obstacle."""
+    # Only the study's row: arrivals queue behind each other, and people at work do not wait.
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    return (
+        find_returning(study, arrival)
+        or find_obstacle(study, arrival)
+        or Annotator.objects.create(
+            study=study,
+            name=_choose_name(study, arrival.participant_id),
+            token=_derive_token(study, arrival),
+            recruited=True,
+            participant_id=arrival.participant_id,
+            session_id=arrival.session_id,
+        )
+    )
+
+
+def count_places_taken(study: Study) -> int:
+    """Count those who finished or are at work. Everyone else has given their place back."""
+    now = timezone.now()
+    lately = now - timedelta(minutes=study.definition.lease_minutes)
+    busy = Assignment.objects.filter(
+        Q(state=Assignment.State.OPEN, expires_at__gt=now) | Q(answered_at__gt=lately),
+        annotator=OuterRef("id"),
+    )
+    active = Q(created_at__gt=lately) | Q(consented_at__gt=lately) | Q(Exists(busy))
+    holding = Q(outcome=Annotator.Outcome.FINISHED) | (Q(outcome="", revoked=False) & active)
+    return study.annotators.filter(holding, recruited=True, excluded="").count()
+
+
+def renew_open_link(*, caller: Caller, study: Study) -> None:
+    """Replace the open link. Personal links stay, and people can resume by the new one."""
+    require_role(caller, study, Role.EDITOR)
+    study.open_token = make_token()
+    study.save(update_fields=["open_token"])
+
+
+def _derive_token(study: Study, arrival: Arrival) -> str:
+    # The cookie is set before joining, so a double click or a lost reply locks nobody out.
+    identity = f"{study.id} {arrival.browser} {arrival.participant_id}"
+    return salted_hmac("open-link", identity, algorithm="sha256").hexdigest()[:32]
+
+
+def _choose_name(study: Study, participant_id: str) -> str:
+    name = participant_id
+    while not name or study.annotators.filter(name=name).exists():
+        name = f"{participant_id or 'participant'}-{secrets.token_hex(3)}"
+    return name
+
+
+@cache
+def _make_key_client(address: str) -> "PyJWKClient":
+    from jwt import PyJWKClient
+
+    return PyJWKClient(address, lifespan=3600, timeout=5, headers={"User-Agent": "Panelist"})
