@@ -1,4 +1,5 @@
 import { build } from "./dom.js";
+import { View } from "./reading/view.js";
 
 // Past either size a source moves beside the outputs, where the window is wide enough.
 const LONG_SOURCE_CHARACTERS = 500;
@@ -8,30 +9,51 @@ function isLong(source) {
   return source.length > LONG_SOURCE_CHARACTERS || source.split("\n").length > LONG_SOURCE_LINES;
 }
 
-function buildText(html, attributes = {}) {
-  const element = build("div", { class: "text", ...attributes });
-  element.innerHTML = html; // The server has escaped it.
-  return element;
-}
-
-function buildSource({ source, html }) {
-  // Only a long source scrolls, and the keyboard must be able to reach what scrolls.
-  const scroller = isLong(source)
-    ? { tabindex: 0, role: "group", "aria-label": "Source text" }
-    : {};
+function buildTurn(message, view) {
   return build(
-    "section",
-    { class: "source", "aria-label": "Source" },
-    build("h2", {}, "Source"),
-    buildText(html, scroller),
+    "div",
+    { class: "turn", "data-role": message.role },
+    build("h3", { dir: "auto" }, message.role),
+    view.addPassage(message),
   );
 }
 
-function buildOutput({ label, text, html }, fields, isAlone) {
+/** Build what the outputs are judged against: the source, or a reference. */
+function buildContext(kind, title, text, content) {
+  // Only a long text scrolls, and the keyboard must be able to reach what scrolls.
+  const scroller = isLong(text) && { tabindex: 0, role: "group", "aria-label": `${title} text` };
+  return build(
+    "section",
+    { class: kind, "aria-label": title },
+    build("h2", {}, title),
+    build("div", { class: "text", ...scroller }, content),
+  );
+}
+
+function buildSource({ source, html, messages = [] }, view) {
+  if (messages.length === 0) {
+    return buildContext("source", "Source", source, view.addPassage({ text: source, html }));
+  }
+  const turns = messages.map((message) => buildTurn(message, view));
+  return buildContext("source", "Conversation", source, turns);
+}
+
+function buildReferences({ references = [] }, view) {
+  return references.map((reference, index) => {
+    const title = references.length === 1 ? "Reference" : `Reference ${index + 1}`;
+    return buildContext("reference", title, reference.text, view.addPassage(reference));
+  });
+}
+
+function buildOutput(output, fields, isAlone, view) {
+  const { label, text } = output;
   const title = isAlone ? "Output" : `Output ${label}`;
   const absence =
     text === "" ? "This output is empty." : "This output is empty apart from white space.";
-  const body = text.trim() ? buildText(html) : build("p", { class: "empty" }, absence);
+  const passage = view.addOutput(output);
+  const body = text.trim()
+    ? build("div", { class: "text" }, passage)
+    : build("p", { class: "empty" }, absence);
   return build(
     "section",
     { class: "output card", "aria-label": title, "data-output": label },
@@ -41,7 +63,9 @@ function buildOutput({ label, text, html }, fields, isAlone) {
 }
 
 /** Lay out a task: the source, each output over its own fields, then the fields about them all. */
-export function buildTask({ item, outputs }, fields) {
+export function buildTask(task, fields) {
+  const { item, outputs } = task;
+  const view = new View(task);
   const listUnder = (label) =>
     fields.filter((field) => field.output === label).map((field) => field.element);
   const source = item.source ?? "";
@@ -50,19 +74,22 @@ export function buildTask({ item, outputs }, fields) {
   const element = build(
     "div",
     { class: "task" },
-    source.trim() !== "" && buildSource(item),
+    source.trim() !== "" && buildSource(item, view),
     build(
       "div",
       { class: "judging" },
+      buildReferences(item, view),
+      view.buildToggles(),
       build(
         "div",
         { class: "outputs" },
-        outputs.map((output) => buildOutput(output, listUnder(output.label), isAlone)),
+        outputs.map((output) => buildOutput(output, listUnder(output.label), isAlone, view)),
       ),
       overall.length > 0 && build("div", { class: "overall card" }, overall),
     ),
   );
   element.classList.toggle("long-source", source.trim() !== "" && isLong(source));
   element.classList.toggle("single", isAlone);
+  view.draw();
   return element;
 }

@@ -1,0 +1,67 @@
+import { build } from "../dom.js";
+import { openStorage } from "../storage.js";
+import { markDifferences } from "./differences.js";
+import { adaptToWriting } from "./writing.js";
+
+const storage = openStorage(JSON.parse(document.getElementById("config").textContent));
+const LABELS = { differences: "Highlight differences", raw: "Raw text" };
+
+/** The texts of one task, and the toggles that change how all of them are shown. */
+export class View {
+  #passages = [];
+  #outputs = [];
+  #offered;
+
+  constructor({ format, outputs }) {
+    this.#offered = {
+      differences: outputs.length === 2 && "Segmenter" in Intl,
+      raw: format === "markdown",
+    };
+  }
+
+  /** Make a place for a text, which `draw` fills. */
+  addPassage({ text, html }) {
+    const element = build("div", { class: "passage" });
+    this.#passages.push({ element, text, html });
+    return element;
+  }
+
+  addOutput(output) {
+    this.#outputs.push(this.addPassage(output));
+    return this.#outputs.at(-1);
+  }
+
+  buildToggles() {
+    const names = Object.keys(LABELS).filter((name) => this.#offered[name]);
+    const toggles = names.map((name) => this.#buildToggle(name));
+    const attributes = { class: "toggles", role: "group", "aria-label": "View" };
+    return toggles.length > 0 && build("div", attributes, toggles);
+  }
+
+  draw() {
+    for (const { element, text, html } of this.#passages) {
+      if (this.#isOn("raw")) {
+        element.replaceChildren(build("div", { class: "plain raw", dir: "auto" }, text));
+      } else element.innerHTML = html; // The server has sanitised it.
+      adaptToWriting(element);
+    }
+    if (this.#isOn("differences")) markDifferences(this.#outputs);
+  }
+
+  #isOn(name) {
+    return this.#offered[name] && storage.read(`view:${name}`) === true;
+  }
+
+  #buildToggle(name) {
+    const button = build("button", { class: "toggle", type: "button" }, LABELS[name]);
+    button.ariaPressed = this.#isOn(name);
+    // A click leaves the focus on the question, so that Enter still submits.
+    button.addEventListener("mousedown", (event) => event.preventDefault());
+    button.addEventListener("click", () => {
+      storage.write(`view:${name}`, !this.#isOn(name));
+      button.ariaPressed = this.#isOn(name);
+      this.draw();
+    });
+    return button;
+  }
+}
