@@ -11,13 +11,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.api.annotate_schema import AnswerSerializer, RefusalSerializer, ScreenSerializer
+from annotation.api.annotate_schema import (
+    AnswerSerializer,
+    BackgroundSerializer,
+    ConsentSerializer,
+    RefusalSerializer,
+    ScreenSerializer,
+    Shape,
+    SkipSerializer,
+)
 from annotation.models import Annotator
 from annotation.selectors import screens
 from annotation.selectors.annotators import find_by_token
-from annotation.services import answers, leasing
+from annotation.services import answers, leasing, onboarding
 
 _REPLIES = {200: ScreenSerializer, 401: RefusalSerializer}
+_REFUSABLE = _REPLIES | dict.fromkeys([400, 404, 409], RefusalSerializer)
 
 
 class LinkAuthentication(BaseAuthentication):
@@ -54,6 +63,11 @@ class AnnotatorView(APIView):
     def default_response_headers(self) -> dict[str, str]:
         return {**super().default_response_headers, "Cache-Control": "no-store"}
 
+    def read_body(self, shape: type[Shape]) -> dict[str, Any]:
+        body = shape(data=self.request.data)
+        body.is_valid(raise_exception=True)
+        return dict(body.validated_data)
+
 
 class NextView(AnnotatorView):
     @extend_schema(operation_id="annotate_next", request=None, responses=_REPLIES)
@@ -63,17 +77,47 @@ class NextView(AnnotatorView):
 
 
 class AnswerView(AnnotatorView):
-    @extend_schema(
-        operation_id="annotate_answer",
-        request=AnswerSerializer,
-        responses=_REPLIES | dict.fromkeys([400, 404, 409], RefusalSerializer),
-    )
+    @extend_schema(operation_id="annotate_answer", request=AnswerSerializer, responses=_REFUSABLE)
     def post(self, request: Request) -> Response:
         """Answer a task, and get the next. A 200 means that the answer is on disk."""
-        body = AnswerSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        answers.submit_answer(annotator=self.annotator, **body.validated_data)
+        feedback = answers.submit_answer(
+            annotator=self.annotator, **self.read_body(AnswerSerializer)
+        )
+        screen = leasing.serve_next(self.annotator)
+        return Response(screen | {"feedback": feedback} if feedback else screen)
+
+
+class SkipView(AnnotatorView):
+    @extend_schema(operation_id="annotate_skip", request=SkipSerializer, responses=_REFUSABLE)
+    def post(self, request: Request) -> Response:
+        """Leave a task to others, or report it as broken, and get the next."""
+        answers.skip_task(annotator=self.annotator, **self.read_body(SkipSerializer))
         return Response(leasing.serve_next(self.annotator))
+
+
+class ConsentView(AnnotatorView):
+    @extend_schema(operation_id="annotate_consent", request=ConsentSerializer, responses=_REFUSABLE)
+    def post(self, request: Request) -> Response:
+        """Agree to a version of the consent text, or decline it."""
+        onboarding.give_consent(annotator=self.annotator, **self.read_body(ConsentSerializer))
+        return Response(leasing.serve_next(self.annotator))
+
+
+class BackgroundView(AnnotatorView):
+    @extend_schema(
+        operation_id="annotate_background", request=BackgroundSerializer, responses=_REFUSABLE
+    )
+    def post(self, request: Request) -> Response:
+        """Answer the background questions. The first answers stand."""
+        onboarding.give_background(annotator=self.annotator, **self.read_body(BackgroundSerializer))
+        return Response(leasing.serve_next(self.annotator))
+
+
+class LeaveView(AnnotatorView):
+    @extend_schema(operation_id="annotate_leave", request=None, responses=_REPLIES)
+    def post(self, request: Request) -> Response:
+        """Stop waiting and get the code that you have earned, unless a task has become free."""
+        return Response(leasing.serve_next(self.annotator, leaving=True))
 
 
 class AssignmentView(AnnotatorView):

@@ -29,24 +29,66 @@ class ProgressSerializer(Shape):
     total = serializers.IntegerField(help_text="At most this many; others' work shrinks it.")
 
 
-def _make_text_shape(name: str, *fields: str) -> Shape:
-    members = {field: serializers.CharField(allow_blank=True) for field in fields}
-    shape: Shape = type(name, (serializers.Serializer,), members)(required=False)
-    return shape
+class SkipSerializer(Shape):
+    assignment = serializers.UUIDField(source="assignment_id")
+    broken = serializers.BooleanField(default=False, help_text="Report the task as broken.")
+    reason = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class ConsentSerializer(Shape):
+    version = serializers.IntegerField(help_text="The version that was shown.")
+    agreed = serializers.BooleanField()
+
+
+class BackgroundSerializer(Shape):
+    answers = serializers.DictField(help_text="By question id.")
+
+
+class ShownTextSerializer(Shape):
+    text = serializers.CharField(allow_blank=True)
+    html = serializers.CharField(allow_blank=True)
+
+
+class ShownOutputSerializer(ShownTextSerializer):
+    label = serializers.CharField()  # type: ignore[assignment]
+
+
+class ShownTurnSerializer(ShownTextSerializer):
+    role = serializers.CharField()
+
+
+class ShownItemSerializer(Shape):
+    source = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    html = serializers.CharField(allow_blank=True)
+    messages = ShownTurnSerializer(many=True)
+    references = ShownTextSerializer(many=True)
 
 
 class ScreenSerializer(Shape):
-    state = serializers.CharField(help_text="task, wait, done, paused or closed.")
+    state = serializers.CharField(
+        help_text="task, wait, done, paused, closed, consent or background."
+    )
     progress = ProgressSerializer()
     previous = serializers.UUIDField(allow_null=True, help_text="Your answer before this one.")
     following = serializers.UUIDField(required=False, allow_null=True)
     assignment = serializers.UUIDField(required=False)
+    stage = serializers.CharField(required=False, help_text="practice, qualification or main.")
+    notice = serializers.CharField(required=False)
+    format = serializers.CharField(required=False, help_text="plain or markdown.")
+    instructions_version = serializers.IntegerField(required=False)
     answered = serializers.BooleanField(required=False)
+    can_skip = serializers.BooleanField(required=False)
     questions = serializers.ListField(child=serializers.DictField(), required=False)
-    item = _make_text_shape("ShownItem", "source", "html")
-    outputs = serializers.ListField(
-        child=_make_text_shape("ShownOutput", "label", "text", "html"), required=False
-    )
+    item = ShownItemSerializer(required=False)
+    outputs = ShownOutputSerializer(many=True, required=False)
     answers = serializers.DictField(
         required=False, help_text="What you have already said of these outputs."
     )
+    feedback = serializers.DictField(required=False, help_text="On practice: correct, html.")
+    consent = serializers.DictField(required=False, help_text="version, html.")
+    background = serializers.ListField(child=serializers.DictField(), required=False)
+    can_leave = serializers.BooleanField(required=False)
+    outcome = serializers.CharField(
+        required=False, help_text="finished, no_work, declined, failed or stopped."
+    )
+    completion = serializers.DictField(required=False, help_text="Once earned: code, url.")

@@ -17,9 +17,10 @@ from annotation.errors import InputError
 from annotation.formats.outputs import read_outputs
 from annotation.formats.source import SourceFile
 from annotation.formats.survey import survey_outputs
-from annotation.models import Item, Output
+from annotation.models import Item, Job, Output
 from annotation.selectors.uploads import get_import, list_imports
 from annotation.services import uploads
+from annotation.services.job_progress import read_progress
 
 WITH_FILES = [ItemsParser, MultiPartParser]
 
@@ -61,6 +62,9 @@ class JobSerializer(Shape):
     progress = serializers.SerializerMethodField(help_text="From 0 to 1.")
     message = serializers.CharField(allow_blank=True, help_text="What was added, or went wrong.")
     created_at = serializers.DateTimeField()
+
+    def get_progress(self, job: Job) -> float:
+        return read_progress(job)
 
 
 class ItemSerializer(Shape):

@@ -88,6 +88,11 @@ class Definition(Section):
             ("checks, cases", self.checks.cases),
         ]:
             for number, case in enumerate(cases, 1):
+                if self.display.reference and not case.reference and key.startswith("checks"):
+                    raise ValueError(
+                        f"{key}, number {number}, reference: tasks show one, so a check without "
+                        "it would stand out"
+                    )
                 try:
                     case.check_against(self.questions)
                 except ValueError as error:

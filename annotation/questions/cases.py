@@ -20,6 +20,7 @@ class Case(Section):
     source: Passage = ""
     better: Passage
     worse: Passage
+    reference: Passage = ""
     others: list[Passage] = Field(default_factory=list)
     """Further outputs, for screens that show more than two."""
     expect: dict[str, tuple[int, int] | Text] = Field(default_factory=dict)

@@ -44,6 +44,7 @@ class Pick(NamedTuple):
     """The annotator's new cursor."""
     finished: bool = False
     """Nothing is left for this person, whatever the others do."""
+    mid_item: bool = False
 
 
 def pick_task(annotator: Annotator, now: datetime) -> Pick:
@@ -56,7 +57,7 @@ def pick_task(annotator: Annotator, now: datetime) -> Pick:
         "now": connection.ops.adapt_datetimefield_value(now),
     }
     if annotator.reading_id and (found := _fetch(_IN_SAME_ITEM, values)):
-        return Pick(found[0], annotator.cursor)
+        return Pick(found[0], annotator.cursor, mid_item=True)
     first = _fetch(_FIRST_WANTED, values)
     if first is None:
         return Pick(None, annotator.cursor, finished=True)

@@ -11,12 +11,15 @@ from django.utils import timezone
 
 from annotation.errors import ConflictError, InputError
 from annotation.formats.definition import Definition
+from annotation.formats.markup import render_instructions
 from annotation.models import Annotator, Assignment, Judgment, Output, Study, Task
 from annotation.models.judgments import SURPLUS
 from annotation.questions.base import Values
 from annotation.selectors import screens
-from annotation.services import results
+from annotation.services import cases, results
 from annotation.services.locks import lock_annotator
+
+_State = Assignment.State
 
 
 def submit_answer(
@@ -26,27 +29,54 @@ def submit_answer(
     answers: Mapping[str, Any],
     seconds: float | None = None,
     revision: bool = False,
-) -> None:
+) -> dict[str, Any] | None:
     """Store the answers durably, or raise and store nothing. Sending them again is harmless.
 
     ``revision`` says that the person means these answers now, even if they were the last sent for
     this task. Without it, a delayed repeat could undo a rating changed since in another task.
+    Returns the feedback on a practice task.
     """
     with transaction.atomic():
         annotator = lock_annotator(annotator)
         assignment = screens.get_assignment(annotator, assignment_id)
         judgments = read_answers(annotator.study.definition, answers, assignment.order)
         if revision or assignment.answers != answers:
-            is_new = assignment.number is None
-            # Work already on screen when a study closes is paid for, so it is still taken.
-            if annotator.study.state == Study.State.CLOSED and not is_new:
-                raise ConflictError("This study has closed, so answers can no longer be changed.")
-            if is_new:
+            if assignment.state == _State.OPEN:
                 _complete(annotator, assignment, seconds)
+            else:
+                _check_revisable(annotator, assignment)
             assignment.answers = answers
+            if assignment.task:
+                _store(annotator, assignment, assignment.task, judgments)
+            else:
+                cases.grade(annotator, assignment, judgments)
             assignment.save()
-            _store(annotator, assignment, judgments)
     results.request_results(annotator.study_id)
+    if assignment.role != Assignment.Role.PRACTICE:
+        return None
+    html = render_instructions((assignment.case or {})["feedback"])
+    return {"correct": assignment.passed, "html": html}
+
+
+@transaction.atomic
+def skip_task(
+    *, annotator: Annotator, assignment_id: UUID, broken: bool = False, reason: str = ""
+) -> None:
+    """Give the task back for others to do. The person is not offered it again."""
+    annotator = lock_annotator(annotator)
+    assignment = screens.get_assignment(annotator, assignment_id)
+    if assignment.state == _State.SKIPPED:
+        return
+    if assignment.state != _State.OPEN:
+        raise ConflictError("You have answered this task, so it cannot be skipped.")
+    if not annotator.study.definition.display.skipping or assignment.role in cases.TRAINING_ROLES:
+        raise ConflictError("This task cannot be skipped.")
+    if broken and not reason.strip():
+        raise InputError("reason: say what is wrong with the task.")
+    assignment.state, assignment.answered_at = _State.SKIPPED, timezone.now()
+    assignment.broken, assignment.reason = broken, reason
+    assignment.save()
+    _move_on(annotator, assignment)
 
 
 def read_answers(
@@ -64,29 +94,47 @@ def read_answers(
     ]
 
 
+def _check_revisable(annotator: Annotator, assignment: Assignment) -> None:
+    if assignment.number is None:
+        raise ConflictError("A skipped, practice or qualification task cannot be answered again.")
+    # A first answer is still taken, since work on screen when a study closes is paid for.
+    if annotator.study.state == Study.State.CLOSED:
+        raise ConflictError("This study has closed, so answers can no longer be changed.")
+
+
 def _complete(annotator: Annotator, assignment: Assignment, seconds: float | None) -> None:
-    # First come, first counted, even if the lease had expired.
-    unfilled = Task.objects.filter(id=assignment.task_id, needed__gt=0)
-    counted = not annotator.excluded and unfilled.update(needed=F("needed") - 1)
-    assignment.state = Assignment.State.COUNTED if counted else Assignment.State.SURPLUS
+    assignment.state = _State.GRADED
+    if assignment.task_id:
+        # First come, first counted, even if the lease had expired.
+        unfilled = Task.objects.filter(id=assignment.task_id, needed__gt=0)
+        counted = not annotator.excluded and unfilled.update(needed=F("needed") - 1)
+        assignment.state = _State.COUNTED if counted else _State.SURPLUS
+        annotator.tasks_done += 1
     # Taken under the task's lock, so that these times give the order in which answers counted.
     assignment.answered_at = timezone.now()
     elapsed = (assignment.answered_at - assignment.leased_at).total_seconds()
     assignment.seconds = round(elapsed if seconds is None else min(seconds, elapsed), 2)
-    annotator.answered += 1
-    assignment.number = annotator.answered
+    if assignment.role not in cases.TRAINING_ROLES:
+        annotator.answered += 1
+        assignment.number = annotator.answered
+    _move_on(annotator, assignment)
+
+
+def _move_on(annotator: Annotator, assignment: Assignment) -> None:
     if annotator.lease_id == assignment.id:
         annotator.lease_id = None
-    annotator.save(update_fields=["answered", "lease_id"])
+    annotator.save(update_fields=["answered", "tasks_done", "lease_id"])
+    cases.count_finished(annotator, assignment)
 
 
-def _store(annotator: Annotator, assignment: Assignment, judgments: list[Values]) -> None:
-    task = assignment.task
+def _store(
+    annotator: Annotator, assignment: Assignment, task: Task, judgments: list[Values]
+) -> None:
     stored = Judgment.objects.filter(
         annotator=annotator, item_id=task.item_id, current=True, assignment__isnull=False
     )
     current = {(judgment.question, judgment.subject): judgment for judgment in stored}
-    surplus = SURPLUS if assignment.state == Assignment.State.SURPLUS else ""
+    surplus = SURPLUS if assignment.state == _State.SURPLUS else ""
     outputs = Output.objects.filter(item_id=task.item_id, system__name__in=assignment.order)
     sizes = dict(outputs.values_list("system__name", Length("text")))
     now = timezone.now()

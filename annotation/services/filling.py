@@ -55,6 +55,7 @@ def _mark_surplus(annotator_id: int, item_ids: Sequence[int]) -> None:
     subjects = {
         (assignment.task.item_id, name_subject({"system": system}, assignment.task))
         for assignment in counted.select_related("task")
+        if assignment.task
         for system in ["", *assignment.order]
     }
     judgments = Judgment.objects.filter(

@@ -9,50 +9,92 @@ from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Study, Task
 from annotation.selectors import screens
-from annotation.selectors.open_tasks import pick_task
+from annotation.selectors.open_tasks import Pick, pick_task
+from annotation.selectors.training import Step, find_step
+from annotation.services import cases, onboarding
 from annotation.services.locks import lock_annotator, lock_task
 
-_PLACE = ["cursor", "lease_id", "reading", "reading_until"]
+_PLACE = ["cursor", "lease_id", "reading", "reading_until", "outcome"]
 _RETRY = "retry"
+_ENDINGS = ("done", "closed")
+_Outcome = Annotator.Outcome
 
 
-def serve_next(annotator: Annotator) -> screens.Screen:
-    """Return the annotator's next screen. Asking again before answering gives the same one."""
-    outcome: Assignment | str = _RETRY
-    while outcome == _RETRY:
+def serve_next(annotator: Annotator, *, leaving: bool = False) -> screens.Screen:
+    """Return the annotator's next screen. Asking again before answering gives the same one.
+
+    With ``leaving``, someone who came by the open link ends their session in place of waiting.
+    """
+    found: Assignment | str = _RETRY
+    while found == _RETRY:
         # Each try is a transaction of its own, so that none ever holds two tasks' locks.
         with transaction.atomic():
             annotator = lock_annotator(annotator)
-            outcome = _try_lease(annotator)
-    if isinstance(outcome, Assignment):
-        return screens.describe_assignment(annotator, outcome)
-    return screens.describe_state(annotator, outcome)
+            found = _find_next(annotator)
+            if found == "wait" and leaving and annotator.recruited:
+                found = "done"
+            if found in _ENDINGS:
+                outcome = _Outcome.FINISHED if annotator.tasks_done else _Outcome.NO_WORK
+                onboarding.end_session(annotator, outcome)
+    if isinstance(found, Assignment):
+        return screens.describe_assignment(annotator, found)
+    screen = screens.describe_state(annotator, found)
+    if found in _ENDINGS:
+        screen["outcome"] = annotator.outcome
+        if code := onboarding.describe_completion(annotator.study.definition, annotator.outcome):
+            screen["completion"] = code
+    return screen
 
 
-def _try_lease(annotator: Annotator) -> Assignment | str:
+def _find_next(annotator: Annotator) -> Assignment | str:
     if annotator.study.state == Study.State.CLOSED:
         return "closed"
+    if annotator.excluded or onboarding.has_ended(annotator):
+        return "done"
     if annotator.study.state != Study.State.RUNNING:
         return "paused"
-    if annotator.excluded:
+    held = Assignment.objects.filter(id=annotator.lease_id).first() if annotator.lease_id else None
+    if held:
+        return onboarding.find_pending_form(annotator) or _take(annotator, held.task_id, held)
+
+    step = find_step(annotator)
+    if step and step.case is None:
+        onboarding.end_session(annotator, _Outcome.FAILED)
         return "done"
+    most = annotator.study.definition.recruiting.tasks_per_person
+    if most and annotator.tasks_done >= most:
+        pick = Pick(None, annotator.cursor, finished=True)
+    else:
+        pick = pick_task(annotator, timezone.now())
+    annotator.cursor = pick.cursor
+    if pick.task_id is None:
+        # Nobody is asked to consent or to qualify when there is no work to follow.
+        if pick.finished and (extra := cases.serve_extra(annotator, None, mid_item=False)):
+            return _take(annotator, None, extra)
+        annotator.lease_id = annotator.reading = None
+        annotator.save(update_fields=_PLACE)
+        return "done" if pick.finished else "wait"
+    return onboarding.find_pending_form(annotator) or _take_or_test(annotator, pick, step)
 
-    task_id = None
-    if annotator.lease_id:
-        held = Assignment.objects.filter(id=annotator.lease_id)
-        task_id = held.values_list("task_id", flat=True).first()
-    if task_id is None:
-        task_id, annotator.cursor, finished = pick_task(annotator, timezone.now())
-        if task_id is None:
-            annotator.lease_id = annotator.reading = None
-            annotator.save(update_fields=_PLACE)
-            return "done" if finished else "wait"
 
-    assignment = _lease(annotator, lock_task(task_id), timezone.now())
+def _take_or_test(annotator: Annotator, pick: Pick, step: Step | None) -> Assignment | str:
+    if step and step.case:
+        return _take(
+            annotator, None, cases.serve_case(annotator, step.role, step.case, pick.task_id)
+        )
+    extra = cases.serve_extra(annotator, pick.task_id, mid_item=pick.mid_item)
+    return _take(annotator, None if extra else pick.task_id, extra)
+
+
+def _take(annotator: Annotator, task_id: int | None, case: Assignment | None) -> Assignment | str:
+    """Lease the task, or with none hold the case, and note it as where the person stands."""
+    assignment = _lease(annotator, lock_task(task_id), timezone.now()) if task_id else case
     annotator.lease_id = assignment.id if assignment else None
     if assignment:
-        annotator.reading_id = assignment.task.item_id
+        annotator.outcome = ""
         annotator.reading_until = assignment.expires_at
+        if assignment.task:
+            annotator.reading_id = assignment.task.item_id
     annotator.save(update_fields=_PLACE)
     return assignment or _RETRY
 
@@ -80,6 +122,7 @@ def _lease(annotator: Annotator, task: Task, now: datetime) -> Assignment | None
         order=draw_order(task.systems, [a.order for a in counted + leases]),
         leased_at=now,
         expires_at=expires_at,
+        instructions_version=annotator.study.instructions_version,
     )
 
 

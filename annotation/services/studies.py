@@ -13,7 +13,7 @@ from annotation.questions.plans import Plan
 from annotation.selectors.access import OPERATOR, Caller, require_role
 from annotation.selectors.outputs import load_outputs
 from annotation.selectors.screens import Screen, describe_preview
-from annotation.services import filling, outputs, planning, results
+from annotation.services import filling, onboarding, outputs, planning, results
 from annotation.services.locks import lock_study
 
 _State = Study.State
@@ -47,6 +47,7 @@ def create_study(
         raise InputError(f'name: "{definition.name}" is taken; choose another.') from None
     if caller is not OPERATOR:
         Membership.objects.create(study=study, researcher=caller, role=Role.OWNER)
+    onboarding.record_wordings(study)
     outputs.add_outputs(caller=caller, study=study, output_set=output_set)
     if start:
         move_study(caller=caller, study=study, state=_State.RUNNING)
@@ -91,6 +92,7 @@ def redefine_study(*, caller: Caller, study: Study, definition: Definition) -> N
         )
     study.definition_json = definition.model_dump_json()
     study.save(update_fields=["definition_json"])
+    onboarding.record_wordings(study)
     if redesigned:
         # Screens that are open show the old questions, so their leases go with the tasks.
         planning.replan_tasks(study)
