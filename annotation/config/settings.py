@@ -62,6 +62,8 @@ CSRF_COOKIE_NAME = "panelist_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = PANELIST_PREFIX or "/"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PANELIST_HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if PANELIST_HTTPS else 0
+# The Recruiting form has a dozen or so fields for each of up to 1,500 cases.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000
 CSRF_FAILURE_VIEW = "annotation.web.errors.show_csrf_failure"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
