@@ -48,7 +48,7 @@ class Case(Section):
             raise ValueError("expect: with only comment questions, say which words to look for")
 
     def fill_screen(self, size: int, chance: random.Random) -> dict[str, str]:
-        """Return ``size`` texts by name. Where one is shown and a rating expected, it is `worse`."""
+        """Return ``size`` texts by name. An expected rating is always of `worse`."""
         if size == 1:
             name = WORSE if self.expect else chance.choice([BETTER, WORSE])
             return {name: getattr(self, name)}

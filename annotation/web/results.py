@@ -11,24 +11,13 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.text import slugify
 
-from annotation.charts.distributions import Distributions, lay_out_distributions
-from annotation.charts.heat_map import HeatMap, lay_out_heat_map
-from annotation.charts.measures import Measure, choose_measure
-from annotation.charts.ranking import Ranking, lay_out_ranking
+from annotation.analysis.files import CONTENT_TYPES, write_result_file
 from annotation.errors import NotFoundError
-from annotation.formats.table_files import write_csv, write_latex
 from annotation.models import Study
 from annotation.selectors.results import load_document
 from annotation.services.results import ensure_fresh
 from annotation.web.pages import render_study, send_file, study_view
 from annotation.web.results_evidence import Section, gather_evidence
-from annotation.web.results_tables import TABLES
-
-_TABLE_FILES = {
-    "csv": (write_csv, "text/csv; charset=utf-8"),
-    "tex": (write_latex, "application/x-tex; charset=utf-8"),
-}
-_FIGURE_FILES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
 @study_view
@@ -47,20 +36,18 @@ def download_result(
     sections = _list_sections(study, load_document(study))
     wanted = request.GET.get("question")
     section = next((one for one in sections if wanted in (None, one.id)), None)
-    measure = choose_measure(section.results, request.GET.get("measure", "")) if section else None
-    if not section or not measure:
+    if not section:
         raise NotFoundError("That question has no figures.")
+    content = write_result_file(
+        section.results,
+        part,
+        extension,
+        measure=request.GET.get("measure", ""),
+        title=section.heading,
+        labels=section.labels,
+    )
     name = f"{study.name}-{slugify(section.id) or 'question'}-{part}.{extension}"
-    if extension in _TABLE_FILES and part in TABLES:
-        write, content_type = _TABLE_FILES[extension]
-        table = TABLES[part](section.results, measure)
-        return send_file([write(table)], name=name, content_type=content_type)
-    if extension in _FIGURE_FILES and (layout := _lay_out(part, section, measure)):
-        from annotation.charts.drawing import draw_figure
-
-        drawn = draw_figure(layout, title=section.heading, extension=extension)
-        return send_file([drawn], name=name, content_type=_FIGURE_FILES[extension])
-    raise NotFoundError("That question has no such figure or table.")
+    return send_file([content], name=name, content_type=CONTENT_TYPES[extension])
 
 
 # An open page asks again every few seconds, mostly for results that have not changed.
@@ -95,15 +82,3 @@ def _list_sections(study: Study, document: dict[str, Any] | None) -> list[Sectio
     for question, results in found.items():
         sections.setdefault(question, Section(question, question, results))
     return [section for section in sections.values() if section.results["judgments"]]
-
-
-def _lay_out(
-    part: str, section: Section, measure: Measure
-) -> Ranking | HeatMap | Distributions | None:
-    if part == "ranking":
-        return lay_out_ranking(section.results, measure)
-    if part == "head-to-head":
-        return lay_out_heat_map(section.results)
-    if part == "distributions":
-        return lay_out_distributions(section.results, section.labels)
-    return None

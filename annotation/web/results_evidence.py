@@ -8,11 +8,11 @@ from urllib.parse import quote_plus, urlencode
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from annotation.analysis.tables import list_agreement
 from annotation.charts.distributions import lay_out_distributions
 from annotation.charts.heat_map import TONES, HeatMap, lay_out_heat_map
 from annotation.charts.measures import Measure, Results, choose_measure, list_measures
 from annotation.charts.ranking import fit_axis, lay_out_ranking
-from annotation.web.results_tables import list_agreement
 
 _MOST_IN_A_SPLIT = 6
 _MOST_LEVEL_NAMES = 6

@@ -25,7 +25,8 @@ NAME = "secret-study"
 
 ACCESS = {
     PUBLIC: "annotate api-reference api-schema health join reset-password set-up sign-in sign-out",
-    ANNOTATOR: "api-answer api-assignment api-background api-consent api-leave api-next api-skip",
+    ANNOTATOR: """api-answer api-assignment api-background api-consent api-leave api-next
+        api-skip""",
     RESEARCHER: """account api-account api-archives api-inspect api-password
         api-studies api-templates api-tokens new-study restore studies""",
     OWN: "api-token discard-files preview-files review-files",

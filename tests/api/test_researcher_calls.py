@@ -98,6 +98,7 @@ def test_fresh_results_follow_an_exclusion_and_its_undoing(api, judged):
         assert api.get(f"{NEWS}results/?fresh=true").json()["results"]["judgments"] == counted
     assert (changed["link"], changed["revoked"]) == (None, True)
     assert b"<svg" in download(api.get(f"{NEWS}results/ranking.svg"))
+    assert b"tabular" in download(api.get(f"{NEWS}results/ranking.tex"))
     assert api.get(f"{NEWS}results/ranking.svg?question=other").status_code == 404
 
 

@@ -57,9 +57,12 @@ def test_order_of_arrival_changes_no_figure():
         study = make_study(items=4, systems=3, annotators_per_task=3, questions=[OVERALL, FLUENCY])
         for name in names:
             work(invite(study, name), judge_contrarily if name == "w" else judge_honestly)
-        documents.append(compute_results(study))
+        questions = compute_results(study)["questions"]
+        # The two studies drew their sides afresh, which this one figure is about.
+        del questions["overall"]["bias"]["side"]
+        documents.append(questions)
     assert documents[0] == documents[1]
-    means = documents[0]["questions"]["fluency"]["systems"].values()
+    means = documents[0]["fluency"]["systems"].values()
     assert [system["mean"]["value"] for system in means] == pytest.approx([13 / 3, 4, 11 / 3])
 
 

@@ -65,7 +65,8 @@ def test_each_code_is_revealed_only_once_earned_and_only_one():
     onboarding.give_consent(annotator=decliner, version=1, agreed=False)
     onboarding.give_consent(annotator=decliner, version=1, agreed=True)
     onboarding.give_consent(annotator=worker, version=1, agreed=True)
-    assert not any(code in str(work(worker, limit=1)) for code in CODES.values())
+    sent = str(work(worker, limit=1))
+    assert not any(code in sent for code in CODES.values())
     assert serve_next(worker, leaving=True)["state"] == "task"
     assert serve_next(late)["can_leave"]
     assert serve_next(late, leaving=True)["completion"]["code"] == "NONE"

@@ -1,0 +1,48 @@
+"""One question's results as a file: a figure or a table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.analysis.tables import TABLES
+from annotation.charts.distributions import lay_out_distributions
+from annotation.charts.heat_map import lay_out_heat_map
+from annotation.charts.measures import Measure, Results, choose_measure
+from annotation.charts.ranking import lay_out_ranking
+from annotation.errors import NotFoundError
+from annotation.formats.table_files import write_csv, write_latex
+
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "tex": "application/x-tex; charset=utf-8",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+}
+PARTS = list(TABLES)
+
+
+def write_result_file(
+    results: Results,
+    part: str,
+    extension: str,
+    *,
+    measure: str,
+    title: str,
+    labels: Mapping[int, str],
+) -> str | bytes:
+    if (chosen := choose_measure(results, measure)) is None:
+        raise NotFoundError("That question has no figures.")
+    if extension in ("csv", "tex") and part in TABLES:
+        return (write_csv if extension == "csv" else write_latex)(TABLES[part](results, chosen))
+    if extension in ("svg", "pdf") and (layout := _lay_out(part, results, chosen, labels)):
+        from annotation.charts.drawing import draw_figure
+
+        return draw_figure(layout, title=title, extension=extension)
+    raise NotFoundError("That question has no such figure or table.")
+
+
+def _lay_out(part: str, results: Results, measure: Measure, labels: Mapping[int, str]) -> Any:
+    if part == "ranking":
+        return lay_out_ranking(results, measure)
+    if part == "head-to-head":
+        return lay_out_heat_map(results)
+    return lay_out_distributions(results, labels) if part == "distributions" else None
