@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 from django.urls import reverse
+from rest_framework.test import APIClient
 
 from annotation.models import Membership, Role
 from tests.support.studies import FLUENCY, OVERALL, make_researcher, make_study
@@ -69,3 +70,17 @@ def test_a_viewer_sees_neither_link_nor_codes_and_changes_nothing(study):
     assert "ALLDONE" not in page.text
     assert client.post(address(study), {}).status_code == 403
     assert client.post(reverse("renew-open-link", args=[study.name])).status_code == 403
+
+
+@pytest.mark.parametrize(("role", "status"), [(Role.EDITOR, 200), (Role.VIEWER, 403)])
+def test_the_api_gives_and_replaces_the_link_for_editors_only(study, role, status):
+    member, client, old = make_researcher("member"), APIClient(), study.open_token
+    Membership.objects.create(study=study, researcher=member, role=role)
+    client.force_authenticate(member)
+    route = reverse("api-open-link", args=[study.name])
+    given, renewed = client.get(route), client.post(route)
+    study.refresh_from_db()
+    assert given.status_code == renewed.status_code == status
+    allowed = status == 200
+    assert (old in given.text) == (study.open_token in renewed.text) == allowed
+    assert (study.open_token != old) == allowed
