@@ -1,6 +1,7 @@
 """Turns people's text into HTML in which nothing runs and nothing loads."""
 
 import html
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -50,12 +51,12 @@ def render_instructions(text: str) -> str:
 @lru_cache(maxsize=512)
 def _render_markdown(text: str) -> str:
     # Short rows are padded to the header's width, so a small text can ask for a vast table.
-    lines = text.splitlines() or [""]
+    lines = re.split(r"\r\n?|\n", text)
     if len(lines) * max(line.count("|") for line in lines) > _MOST_CELLS:
         return render_plain(text)
     parser = _make_text_parser()
     tokens = parser.parse(text)
-    if any(token.level > _DEEPEST_NESTING for token in tokens):
+    if any(token.level > _DEEPEST_NESTING for token in tokens) or _drops_cells(tokens, lines):
         return render_plain(text)
     for token in tokens:
         _adapt_block(token)
@@ -65,6 +66,21 @@ def _render_markdown(text: str) -> str:
         attributes={"*": set(_ATTRIBUTES.split()), "mspace": {"width"}},
     )
     return f'<div class="markdown">{cleaned}</div>' if cleaned.strip() else render_plain(text)
+
+
+def _drops_cells(tokens: Sequence[Token], lines: Sequence[str]) -> bool:
+    """Markdown silently discards the cells of a row that is longer than its table's header."""
+    columns = 0
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        elif token.type == "tr_open" and token.map and columns:
+            row = lines[token.map[0]].strip("> \t|")
+            if len(re.split(r"(?<!\\)\|", row)) > columns:
+                return True
+    return False
 
 
 def _adapt_block(token: Token) -> None:

@@ -51,6 +51,7 @@ def test_prices_and_variables_stay_text(text):
         "[1]: https://example.org",
         "if x:\n    y()",
         "$x^$",
+        "|a|b|\n|-|-|\n|1|2|one too many|",
         r"$\def\a{\a\a}\a$",
     ],
 )

@@ -1,0 +1,185 @@
+"""axe-core's WCAG 2.2 AA rules on every page, light and dark, with the site's CSP in force.
+
+To cover a new page, add its address to PAGES, or a call to `audit` where it takes steps to reach.
+"""
+
+import re
+import sqlite3
+from contextlib import closing
+from importlib.resources import files
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.environment import CHECKOUT
+from tests.support.sites import Site
+
+FINISHED = "/studies/replies-simulated/"
+PAGES = [
+    "/",
+    "/account/",
+    "/api/",
+    "/new/",
+    "/restore/",
+    "/studies/missing/",
+    "/studies/summaries/",
+    "/studies/summaries/results/",
+    FINISHED,
+    f"{FINISHED}annotators/",
+    f"{FINISHED}examples/",
+    f"{FINISHED}export/",
+    f"{FINISHED}preview/",
+    f"{FINISHED}recruiting/",
+    f"{FINISHED}results/",
+    f"{FINISHED}settings/",
+    f"{FINISHED}team/",
+]
+
+AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+RUN_AXE = """async (runOnly) => {
+  const found = await axe.run({ runOnly, resultTypes: ["violations"], preload: false });
+  return found.violations.map(({ id, nodes }) =>
+    `${id} (${nodes.length}): ${nodes[0].target} ${nodes[0].failureSummary}`);
+}"""
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+# The dark theme changes nothing but colours.
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+
+RICH = """# Title\n\n- $x^2$ and `code`\n\n> Quote\n\n|a|b|\n|-|-|\n|1|2|\n\nمرحبا\n\n你好
+```python\ndef add(a):  # why\n    return a + 1, "text"\n```"""
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Site.embedded(tmp_path_factory.mktemp("demo"), command="demo") as site:
+        yield site
+
+
+def find_violations(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE)  # A script element would be refused by the CSP.
+    found = []
+    for scheme, rules in (("light", WCAG), ("dark", COLOUR_RULES)):
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        found += [f"{scheme}: {fault}" for fault in page.evaluate(RUN_AXE, rules)]
+    return found
+
+
+@pytest.fixture
+def audit():
+    """Checks the page as it stands. Faults are reported together, when the test ends."""
+    found = []
+    yield lambda page, name: found.extend(f"{name}, {fault}" for fault in find_violations(page))
+    assert not found, "\n".join(found)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_fault_would_be_found(page):
+    page.set_content('<input><p style="color: #eee">Faint</p>')
+    rules = {fault.split(" (")[0] for fault in find_violations(page)}
+    assert {"light: label", "light: color-contrast", "dark: color-contrast"} <= rules
+
+
+def test_the_researchers_pages(demo, page, open_page, audit):
+    page.goto(re.search(r"\S+/setup/\S+", demo.run("setup-link"))[0])
+    audit(page, "first account")
+    demo.sign_in(page)
+    for path in PAGES:
+        response = page.goto(demo.url + path)
+        assert response.status == (404 if "missing" in path else 200), path
+        assert "default-src 'self'" in response.headers["content-security-policy"]
+        audit(page, path)
+
+    stranger = open_page()
+    stranger.set_content(page.request.get(f"{demo.url}{FINISHED}results/report.html").text())
+    audit(stranger, "the downloaded report")
+    stranger.goto(demo.url)
+    audit(stranger, "signing in")
+    for button in ("Create link", "Reset password"):
+        page.goto(f"{demo.url}/account/")
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).click()
+        stranger.goto(page.locator(".success [data-copy]").get_attribute("data-copy"))
+        audit(stranger, f"the link from {button}")
+    audit(page, "a new secret")
+
+    page.goto(f"{demo.url}/new/")
+    page.get_by_label("Drop your outputs").set_input_files(
+        CHECKOUT / "examples" / "summaries" / "outputs.csv"
+    )
+    expect(page.get_by_role("button", name="Start study")).to_be_visible(timeout=20_000)
+    audit(page, "reviewing files")
+
+
+def test_the_annotators_screens(demo, page, audit):
+    def reach(state):
+        expect(page.locator("main")).to_have_attribute("data-state", state, timeout=15_000)
+        audit(page, state)
+
+    def answer():
+        page.get_by_role("radio", name="Output A").check()
+        click(page, "Submit")
+
+    definition = {
+        "instructions": "Prefer the **sound** reply.",
+        "consent": "We keep your answers.",
+        "background": [
+            {"id": "language", "text": "First language?", "options": ["English", "Other"]},
+        ],
+        "practice": [{"source": "Try one.", "better": "Sound.", "worse": "Garbled."}],
+        "questions": [{"id": "overall", "kind": "pairwise", "text": "Which is better?"}],
+        "display": {"format": "markdown", "reference": True},
+        "recruiting": {"open_link": True, "codes": {"finished": "FIN123"}},
+    }
+    turns = [{"role": role, "content": RICH * 2} for role in ("system", "user")]
+    item = {"source": turns, "references": [RICH], "outputs": {"one": RICH, "two": "A title"}}
+    study = demo.create_study(definition, [{"item": "only"} | item])
+    with closing(sqlite3.connect(demo.folder / "panelist-data" / "panelist.sqlite3")) as database:
+        [(token,)] = database.execute(
+            "SELECT open_token FROM annotation_study WHERE name = ?", [study]
+        )
+
+    page.goto(f"{demo.url}/o/{token}")
+    audit(page, "the open link")
+    page.locator("form button").click()
+    reach("consent")
+    click(page, "I agree")
+    reach("background")
+    page.get_by_label("English").check()
+    click(page, "Continue")
+    reach("instructions")
+    click(page, "Start")
+    reach("task")
+    answer()
+    expect(page.locator("#feedback")).not_to_be_empty()
+    audit(page, "feedback")
+    page.locator("#submit").click()
+    expect(page.locator(".turn")).to_have_count(2)
+    audit(page, "Markdown")
+    click(page, "Highlight differences")
+    page.set_viewport_size({"width": 390, "height": 844})
+    audit(page, "differences on a phone")
+    for dialog in ("Instructions", "Skip or report"):
+        click(page, dialog)
+        audit(page, dialog)
+        page.keyboard.press("Escape")
+    answer()
+    reach("done")
+
+
+def test_every_kind_of_question(demo, page, audit):
+    kinds = [
+        {"kind": "best_worst"},
+        {"kind": "likert", "labels": {1: "Poor", 5: "Good"}},
+        {"kind": "likert", "scale": [0, 100]},
+        {"kind": "comment"},
+    ]
+    questions = [{"id": f"q{n}", "text": f"Question {n}"} | kind for n, kind in enumerate(kinds)]
+    item = {"item": "only", "source": "Go.", "outputs": {"a": "One", "b": "Two", "c": ""}}
+    page.goto(demo.invite(demo.create_study({"questions": questions}, [item]), "ada"))
+    click(page, "Start")
+    click(page, "Submit")
+    audit(page, "unanswered questions")
