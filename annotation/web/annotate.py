@@ -9,9 +9,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.formats.markup import render_instructions
-from annotation.models import Study
+from annotation.models import Annotator, Study
 from annotation.selectors.annotators import find_by_token
 from annotation.selectors.screens import describe_preview
+from annotation.services.onboarding import find_pending_form, has_ended
 from annotation.web.errors import show_problem
 from annotation.web.pages import study_view
 
@@ -26,13 +27,26 @@ def show_annotator_page(request: HttpRequest, token: str) -> HttpResponse:
             "Ask the person who invited you for a new one. Any answers that you gave are safe."
         )
         return show_problem(request, 404, "This link does not work", advice, home=False)
-    return _render_page(request, annotator.study, token=annotator.token, preview=None)
+    return _render_page(
+        request,
+        annotator.study,
+        token=annotator.token,
+        preview=None,
+        is_ready=_is_ready(annotator),
+        has_consented=annotator.consent_version > 0,
+    )
+
+
+def _is_ready(annotator: Annotator) -> bool:
+    """Tell whether a task may come next, so that the page opens on the instructions instead."""
+    is_closed = annotator.study.state == Study.State.CLOSED
+    return not (is_closed or has_ended(annotator) or find_pending_form(annotator))
 
 
 @study_view
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     preview = {"tasks": describe_preview(study), "back": reverse("overview", args=[study.name])}
-    return _render_page(request, study, token="", preview=preview)
+    return _render_page(request, study, token="", preview=preview, is_ready=True)
 
 
 def _render_page(request: HttpRequest, study: Study, **config: Any) -> HttpResponse:
@@ -40,6 +54,7 @@ def _render_page(request: HttpRequest, study: Study, **config: Any) -> HttpRespo
     config |= {
         "api": reverse("api-next").removesuffix("next/"),
         "title": definition.title,
+        "instructions_version": study.instructions_version,
         "instructions_html": render_instructions(definition.instructions),
     }
     return render(request, "annotate/page.html", {"title": definition.title, "config": config})

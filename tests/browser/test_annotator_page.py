@@ -230,11 +230,11 @@ def test_held_keys_and_a_double_enter_do_not_answer_the_next_task(page, begin):
 def test_shortcuts_give_way_to_typing_and_can_be_switched_off(page, begin):
     begin(page)
     page.evaluate("document.querySelector('.task').append(document.createElement('textarea'))")
-    page.locator("textarea").press_sequentially("i 1 b\n")
-    expect(page.locator("textarea")).to_have_value("i 1 b\n")
+    page.locator("main textarea").press_sequentially("i 1 b\n")
+    expect(page.locator("main textarea")).to_have_value("i 1 b\n")
     assert read_choices(page) == []
     choose(page, "careful")
-    page.locator("textarea").press("Control+Enter")
+    page.locator("main textarea").press("Control+Enter")
     expect_done(page, 1)
 
     press(page, "i")
@@ -246,6 +246,26 @@ def test_shortcuts_give_way_to_typing_and_can_be_switched_off(page, begin):
     assert read_choices(page) == []
     press(page, "Tab", "Space", "Control+Enter")
     expect_state(page, "done")
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_typing_a_comment_changes_no_answer(page, server, begin, shortcuts):
+    study = begin(page, [OVERALL, {"id": "why", "kind": "comment", "text": "Why?"}], items=1)
+    click(page, "Instructions")
+    page.get_by_label("Use keyboard shortcuts").set_checked(shortcuts)
+    press(page, "Escape", "2")
+    assert read_choices(page) == (["B"] if shortcuts else [])
+
+    page.get_by_role("radio", name="Tie").check()
+    page.get_by_role("textbox", name="Why?").focus()
+    press(page, *"a 1 bi", "Backspace")
+    assert read_choices(page) == ["tie"]
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    press(page, "Control+Enter")
+    expect_state(page, "done")
+
+    rows = {row["question"]: row for row in server.export(study)}
+    assert (rows["overall"]["winner"], rows["why"]["comment"]) == ("tie", "a 1 b")
 
 
 def test_text_is_shown_as_written(page, begin):

@@ -54,6 +54,10 @@ export function connect({ api, token }, onTrouble) {
     fetchNext: () => call("POST", "next/"),
     fetchAssignment: (id) => call("GET", `assignments/${encodeURIComponent(id)}/`),
     sendAnswer: (answer) => call("POST", "answer/", answer),
+    sendConsent: (version, agreed) => call("POST", "consent/", { version, agreed }),
+    sendBackground: (answers) => call("POST", "background/", { answers }),
+    sendSkip: (skip) => call("POST", "skip/", skip),
+    leave: () => call("POST", "leave/"),
     retryNow: () => wake(),
   };
 }

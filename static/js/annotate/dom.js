@@ -13,3 +13,14 @@ export function build(tag, attributes = {}, ...children) {
 export function buildHint(key) {
   return build("kbd", { "aria-hidden": "true" }, key);
 }
+
+export function buildButton(kind, onClick, ...children) {
+  const button = build("button", { class: `button ${kind}`, type: "button" }, ...children);
+  button.addEventListener("click", onClick);
+  return button;
+}
+
+/** Build a passage of the researcher's Markdown, which the server has sanitised. */
+export function buildProse(html) {
+  return Object.assign(build("div", { class: "prose", dir: "auto" }), { innerHTML: html });
+}

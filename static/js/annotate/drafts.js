@@ -7,8 +7,8 @@ export function openDrafts(storage) {
 
   return {
     find: (assignment) => readAll().find((draft) => draft.assignment === assignment),
-    /** Find a draft that was submitted, but whose confirmation never came. */
-    findUnconfirmed: () => readAll().find((draft) => draft.submitted),
+    /** Find a draft that was submitted or skipped, but whose confirmation never came. */
+    findUnconfirmed: () => readAll().find((draft) => draft.submitted ?? draft.skipped),
     save(draft) {
       storage.write("drafts", [draft, ...readOthers(draft.assignment)].slice(0, MOST_DRAFTS));
     },

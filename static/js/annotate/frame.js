@@ -17,6 +17,7 @@ export function setUpFrame({ instructions, shortcuts }, actions) {
   });
   find("#submit").addEventListener("click", actions.proceed);
   find("#back").addEventListener("click", actions.goBack);
+  find("#skip").addEventListener("click", actions.skip);
   find("#resume").addEventListener("click", actions.resume);
   find("#open-instructions").addEventListener("click", toggleInstructions);
   dialog.addEventListener("click", (event) => {
@@ -33,17 +34,18 @@ export function lendGuide() {
 
 export function toggleInstructions() {
   if (dialog.open) return dialog.close();
-  if (find("#open-instructions").hidden) return;
+  if (find("#open-instructions").hidden || find("dialog[open]")) return;
   dialog.append(guide);
   // Closing returns the focus to the question, where Enter submits rather than reopens the dialog.
   find(".field.current")?.focus({ preventScroll: true });
   dialog.showModal();
 }
 
-export function showScreen(element, { state, assignment }) {
+export function showScreen(element, { state, assignment }, banners = []) {
   const source = find(".source .text");
   const place = source?.scrollTop;
-  find("#screen").replaceChildren(element);
+  find("#screen").replaceChildren(...banners, element);
+  showFeedback(null);
   // An item's tasks come together, so keep the reader's place in a source that stays the same.
   const nextSource = find(".source .text");
   if (place && source.isEqualNode(nextSource)) nextSource.scrollTop = place;
@@ -56,9 +58,17 @@ export function showScreen(element, { state, assignment }) {
   element.querySelector("h2[tabindex]")?.focus({ preventScroll: true });
 }
 
-export function showNavigation({ back, resume }) {
+/** Show a practice task's feedback over the buttons, where it is in view however long the task. */
+export function showFeedback(element) {
+  find("#feedback").replaceChildren(element ?? "");
+  find("#submit span").textContent = element ? "Continue" : "Submit";
+  element?.focus({ preventScroll: true });
+}
+
+export function showNavigation({ back, resume, skip }) {
   find("#back").hidden = !back;
   find("#resume").hidden = !resume;
+  find("#skip").hidden = !skip;
 }
 
 export function showProgress({ done, total } = {}) {

@@ -24,15 +24,17 @@ export function listenForKeys(actions, areShortcutsOn) {
       if (key === "enter" && !isTyping) event.preventDefault();
       return;
     }
-    const isDialogOpen = document.querySelector("dialog[open]") !== null;
+    const dialog = document.querySelector("dialog[open]");
     if (event.ctrlKey || event.metaKey) {
-      if (key === "enter" && !isDialogOpen) run(actions.proceed);
+      if (key !== "enter") return;
+      if (event.target.form) run(() => event.target.form.requestSubmit());
+      else if (!dialog) run(actions.proceed);
       return;
     }
     if (isTyping || !areShortcutsOn()) return;
 
     if (key === "i" || key === "?") run(actions.toggleInstructions);
-    else if (isDialogOpen) return;
+    else if (dialog || event.target.form) return;
     else if (key === "backspace") run(actions.goBack);
     else if (key === "enter") {
       if (!event.target.matches(HAS_OWN_ENTER)) run(actions.proceed);

@@ -1,9 +1,9 @@
 import { connect } from "./api.js";
+import { openBriefing } from "./briefing.js";
 import { openDrafts } from "./drafts.js";
-import { lendGuide, setUpFrame, showScreen, toggleInstructions } from "./frame.js";
+import { setUpFrame, toggleInstructions } from "./frame.js";
 import { listenForKeys } from "./keyboard.js";
 import { connectPreview } from "./preview.js";
-import { buildWelcome } from "./screens.js";
 import { Session } from "./session.js";
 import { openStorage } from "./storage.js";
 
@@ -15,17 +15,15 @@ const server = config.preview
 const session = new Session({
   server,
   drafts: openDrafts(storage),
+  briefing: openBriefing(storage, config.instructions_version),
+  hasConsented: config.has_consented,
   isPreview: Boolean(config.preview),
 });
 const areShortcutsOn = () => storage.read("shortcuts") ?? true;
 
-function start() {
-  storage.write("started", true);
-  session.start();
-}
-
 const actions = {
-  proceed: () => (storage.read("started") ? session.submit() : start()),
+  proceed: () => session.proceed(),
+  skip: () => session.offerSkip(),
   goBack: () => session.goBack(),
   resume: () => session.resume(),
   answer: (key) => session.answer(key),
@@ -37,6 +35,4 @@ setUpFrame({ instructions: config.instructions_html, shortcuts: areShortcutsOn()
 listenForKeys(actions, areShortcutsOn);
 document.addEventListener("visibilitychange", () => document.hidden && session.saveDraft());
 
-// No task is leased until the instructions have been read.
-if (storage.read("started")) session.restore();
-else showScreen(buildWelcome(lendGuide(), start), { state: "instructions" });
+session.open({ isReady: config.is_ready });

@@ -26,6 +26,10 @@ export function connectPreview(tasks) {
       answers[Number(answer.assignment)] = answer.answers;
       return describe(answers.length);
     },
+    async sendSkip({ assignment }) {
+      answers[Number(assignment)] = {};
+      return describe(answers.length);
+    },
     retryNow() {},
   };
 }

@@ -1,11 +1,22 @@
 import { Refusal } from "./api.js";
 import { TaskForm } from "./form.js";
-import { showBusy, showNavigation, showProgress, showScreen, showStatus } from "./frame.js";
-import { buildMessage } from "./screens.js";
+import {
+  lendGuide,
+  showBusy,
+  showFeedback,
+  showNavigation,
+  showProgress,
+  showScreen,
+  showStatus,
+} from "./frame.js";
+import { buildBackground, buildConsent } from "./onboarding.js";
+import { buildBanners, buildFeedback, buildMessage, buildWelcome } from "./screens.js";
+import { askToSkip } from "./skip.js";
 import { readStopwatch, restartStopwatch } from "./stopwatch.js";
 
 const POLL_MS = 4000;
 const POLLED_STATES = new Set(["wait", "paused"]);
+const FORM_STATES = new Set(["task", "consent", "background"]);
 const FINAL_STATES = { 401: "revoked", 409: "closed" };
 // A second Enter or click this soon after a new task appears was meant for the one before.
 const ECHO_MS = 500;
@@ -14,45 +25,66 @@ const ECHO_MS = 500;
 export class Session {
   #server;
   #drafts;
+  #briefing;
+  #hasSeenConsent;
   #isPreview;
   #reply = null;
   #form = null;
+  /** What is on its way to the server: `{ submitted }` or `{ skipped }`. */
   #unconfirmed = null;
   #isBusy = false;
   #deafUntil = 0;
   #pollTimer;
   #turn = 0;
 
-  constructor({ server, drafts, isPreview }) {
+  constructor({ server, drafts, briefing, hasConsented, isPreview }) {
     this.#server = server;
     this.#drafts = drafts;
+    this.#briefing = briefing;
+    this.#hasSeenConsent = hasConsented;
     this.#isPreview = isPreview;
   }
 
-  /** Show the first task, once the instructions have been read. */
-  start() {
+  /** Show the first screen. `isReady` means that asking the server would lease a task. */
+  open({ isReady }) {
+    if (isReady && !this.#briefing.hasStarted()) this.#show({ state: "instructions" });
+    else this.#load(() => this.#restore());
+  }
+
+  /** Do what the screen's main button does. */
+  proceed() {
+    if (this.#isBusy) return this.#server.retryNow();
+    if (performance.now() < this.#deafUntil) return;
+    if (this.#form) return this.#submit();
+    const state = this.#reply?.state;
+    if (state === "instructions") this.#briefing.markRead();
+    else if (state !== "feedback") return;
+    // Reading may have outlasted a lease, so the task is asked for afresh.
     return this.#advance(() => this.#server.fetchNext());
   }
 
-  /** Pick up where an earlier visit left off. */
-  restore() {
-    return this.#load(async () => {
-      const reply = await this.#server.fetchNext();
-      const draft = this.#drafts.findUnconfirmed();
-      if (!draft || draft.assignment === reply.assignment) return reply;
-      // The tab closed on an answer whose task is not coming back. Sending it twice is harmless.
-      const later = await this.#server.sendAnswer(draft.submitted).catch((error) => {
-        if (!(error instanceof Refusal)) throw error;
-        return reply;
-      });
-      this.#drafts.discard(draft.assignment);
-      return later;
-    });
+  offerSkip() {
+    if (this.#isBusy || !this.#form) return;
+    askToSkip(this.#reply.assignment, (skipped) =>
+      this.#advance(() => this.#deliver({ skipped })),
+    );
   }
 
-  async submit() {
-    if (this.#isBusy) return this.#server.retryNow();
-    if (!this.#form || performance.now() < this.#deafUntil) return;
+  /** Pick up where an earlier visit left off. */
+  async #restore() {
+    const reply = await this.#server.fetchNext();
+    const draft = this.#drafts.findUnconfirmed();
+    if (!draft || (draft.submitted && draft.assignment === reply.assignment)) return reply;
+    // The tab closed on a skip, or on an answer whose task is not coming back. Twice is harmless.
+    const later = await this.#post(draft).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      return reply;
+    });
+    this.#drafts.discard(draft.assignment);
+    return { ...later, feedback: null };
+  }
+
+  async #submit() {
     const open = this.#form.flagOpen();
     if (open > 0) {
       return showStatus(
@@ -91,7 +123,7 @@ export class Session {
       assignment,
       changes,
       seconds: readStopwatch(),
-      submitted: this.#unconfirmed,
+      ...this.#unconfirmed,
     });
   }
 
@@ -102,14 +134,23 @@ export class Session {
     showStatus(text, "warning");
   }
 
-  async #send() {
+  #send() {
     const { assignment, answered } = this.#reply;
     const answer = { assignment, answers: this.#form.readAnswers(), seconds: readStopwatch() };
     if (answered) answer.revision = true;
-    this.#unconfirmed = answer;
+    return this.#deliver({ submitted: answer });
+  }
+
+  #post({ submitted, skipped }) {
+    return submitted ? this.#server.sendAnswer(submitted) : this.#server.sendSkip(skipped);
+  }
+
+  async #deliver(message) {
+    const { assignment } = this.#reply;
+    this.#unconfirmed = message;
     this.saveDraft();
     try {
-      const reply = await this.#server.sendAnswer(answer);
+      const reply = await this.#post(message);
       this.#form = null;
       this.#drafts.discard(assignment);
       return reply;
@@ -151,16 +192,71 @@ export class Session {
   }
 
   #show(reply) {
-    const isSameMessage = reply.state !== "task" && reply.state === this.#reply?.state;
+    if (reply.feedback) return this.#showFeedback(reply.feedback);
+    if (reply.state === "task") {
+      // The instructions come with the page, so newer ones need a newer page.
+      if (this.#briefing.isOutdatedBy(reply)) return location.reload();
+      if (this.#briefing.isDue()) return this.#show({ state: "instructions" });
+    }
+    const earlier = this.#reply;
     this.#reply = reply;
     this.#form = null;
     this.#deafUntil = 0;
     showStatus("");
-    showProgress(reply.progress);
-    showNavigation({ back: this.#findPrevious(), resume: reply.answered });
+    showProgress(reply.progress ?? undefined);
+    this.#showNavigation({ resume: reply.answered });
+    if (reply.state !== "background" && earlier?.state === "background") {
+      this.#drafts.discard("background");
+    }
+    const isPolled = POLLED_STATES.has(reply.state);
     if (reply.state === "task") this.#showTask(reply);
-    else if (!isSameMessage) showScreen(buildMessage(reply.state, this.#isPreview), reply);
-    if (POLLED_STATES.has(reply.state)) this.#pollTimer = setTimeout(() => this.#poll(), POLL_MS);
+    else if (!isPolled || reply.state !== earlier?.state) {
+      showScreen(this.#buildScreen(reply), reply);
+    }
+    if (isPolled) this.#pollTimer = setTimeout(() => this.#poll(), POLL_MS);
+  }
+
+  #showNavigation({ resume }) {
+    const { can_skip, answered } = this.#reply;
+    showNavigation({ back: this.#findPrevious(), resume, skip: can_skip && !answered });
+  }
+
+  #buildScreen(reply) {
+    const server = this.#server;
+    switch (reply.state) {
+      case "instructions":
+        return buildWelcome(lendGuide(), {
+          isRevised: this.#briefing.isRevised(),
+          onStart: () => this.proceed(),
+        });
+      case "consent": {
+        const isRevised = this.#hasSeenConsent;
+        this.#hasSeenConsent = true;
+        return buildConsent(reply.consent, {
+          isRevised,
+          onDecide: (agreed) => this.#load(() => server.sendConsent(reply.consent.version, agreed)),
+        });
+      }
+      case "background":
+        return buildBackground(reply.background, {
+          draft: this.#drafts.find("background")?.answers,
+          onChange: (answers) => this.#drafts.save({ assignment: "background", answers }),
+          onSubmit: (answers) => this.#load(() => server.sendBackground(answers)),
+        });
+      default:
+        return buildMessage(reply, {
+          isPreview: this.#isPreview,
+          onLeave: () => this.#load(() => server.leave()),
+        });
+    }
+  }
+
+  /** Leave the task on screen, still locked, with how the answer went. */
+  #showFeedback(feedback) {
+    this.#reply = { state: "feedback" };
+    showStatus("");
+    showNavigation({});
+    showFeedback(buildFeedback(feedback));
   }
 
   #showTask(task) {
@@ -171,7 +267,7 @@ export class Session {
       this.#describeRevision();
     });
     restartStopwatch(draft?.seconds ?? 0);
-    showScreen(this.#form.element, task);
+    showScreen(this.#form.element, task, buildBanners(task));
     this.#form.focus();
     this.#describeRevision();
     if (draft?.submitted) showStatus("This answer is not saved yet. Submit it again.", "warning");
@@ -188,14 +284,21 @@ export class Session {
     const isRefusal = error instanceof Refusal;
     if (!isRefusal) reportError(error);
     const finalState = FINAL_STATES[error.status];
-    if (isRefusal && !finalState && this.#form) {
-      showNavigation({ back: this.#findPrevious(), resume: true });
+    if (isRefusal && !finalState && FORM_STATES.has(this.#reply?.state)) {
+      this.#showNavigation({ resume: Boolean(this.#form) });
       return showStatus(error.message, "error");
     }
     const hadChanges = this.#form?.readChanges().length > 0;
     this.#show({ state: finalState ?? "error" });
     if (hadChanges) showStatus("Your answer to the last task was not saved.", "warning");
     else if (isRefusal && !finalState) showStatus(error.message, "error");
+    if (finalState === "closed") this.#showEarnedCode();
+  }
+
+  /** A refusal carries no completion code, but one may be due now that the study has closed. */
+  async #showEarnedCode() {
+    const reply = await this.#server.fetchNext().catch(() => null);
+    if (reply?.completion) showScreen(this.#buildScreen(reply), reply);
   }
 
   #stopPolling() {
