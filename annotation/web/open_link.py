@@ -31,7 +31,7 @@ _DAY = 24 * 3600
 # The form's ticket is bound to the cookie, which protects it as a CSRF token would.
 @csrf_exempt
 @xframe_options_exempt
-@csp_replace({"frame-ancestors": ["*"]})
+@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[arg-type]
 def enter_study(request: HttpRequest, token: str) -> HttpResponse:
     study = Study.objects.filter(open_token=token).first() if token.isprintable() else None
     if study is None or not study.definition.recruiting.open_link:
