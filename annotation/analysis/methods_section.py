@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation import __version__
+from annotation.analysis import methods_crowd as crowd
 from annotation.analysis.wording import count_noun
 from annotation.formats.definition import Definition
 from annotation.questions import BestWorstQuestion, LikertQuestion, PairwiseQuestion, Question
@@ -34,6 +35,8 @@ class StudyFacts:
     dates: tuple[str, str] | None  # Of the first and the last judgment.
     exclusions: Mapping[str, int]  # Judgments, for each reason.
     excluded_annotators: int
+    people: crowd.CrowdFacts
+    wordings: Sequence[tuple[str, int, str]]  # Kind, version and text.
 
 
 def write_methods(facts: StudyFacts) -> str:
@@ -93,7 +96,23 @@ def _describe_annotators(facts: StudyFacts) -> Iterator[str]:
         when = f"on {first}" if first == last else f"from {first} to {last}"
         sentences.append(f"Judgments were given {when} (UTC).")
     yield " ".join(sentences)
-    yield f"Who the annotators were, and how they were recruited and paid: {UNKNOWN}"
+    for topic, sentence in _state_people(facts).items():
+        if sentence or topic in ("Recruitment", "Pay", "Background"):
+            yield f"{topic}: {sentence or UNKNOWN}"
+
+
+def _state_people(facts: StudyFacts) -> dict[str, str]:
+    definition, people = facts.definition, facts.people
+    sentences = {
+        "Recruitment": crowd.state_recruitment(definition, people),
+        "Pay": crowd.state_pay(definition, people),
+        "Consent": crowd.state_consent(people),
+        "Background": crowd.state_background(definition, people),
+        "Training": crowd.state_training(definition),
+        "Checks": crowd.state_checks(definition, people),
+        "Repeats": crowd.state_consistency(people),
+    }
+    return {topic: _escape(sentence) for topic, sentence in sentences.items()}
 
 
 def _describe_agreement(facts: StudyFacts) -> Iterator[str]:
@@ -132,17 +151,20 @@ def _fill_datasheet(facts: StudyFacts) -> Iterator[str]:
     yield "### 3. Outputs, evaluators and design"
     here = facts.tasks > 0
     held = "; ".join(f"{_escape(name)}: {count:,}" for name, count in facts.outputs.items())
-    named = len(facts.results["annotators"])
+    named, said = len(facts.results["annotators"]), _state_people(facts)
     yield _tabulate(
         {
             "Outputs per system in the study": held if any(facts.outputs.values()) else None,
             "How the items were sampled": None,
             "Statistical power": None,
             "Number of evaluators": f"{named:,}" if named else None,
-            "Kind of evaluators, recruitment, training and characteristics": None,
+            "Kind of evaluators": None,
+            "Recruitment": said["Recruitment"],
+            "Training": said["Training"],
+            "Characteristics": said["Background"],
             "Preregistration": None,
             "Collection method": f"Panelist {__version__}, in a web browser" if here else None,
-            "Quality assurance": f"See Exclusions. Other measures: {UNKNOWN}",
+            "Quality assurance": f"See Exclusions. {said['Checks'] or f'Other measures: {UNKNOWN}'}",
             "Interface": "One item on a screen, with unnamed outputs" if here else None,
             "Freedom of timing": "Evaluators could stop and return" if here else None,
             "Questions and feedback from evaluators": None,
@@ -177,7 +199,7 @@ def _fill_criteria(facts: StudyFacts) -> Iterator[str]:
                 "Scope of the intervals": _escape(found["scope"]) if found else None,
                 "Outcome": _escape(found["verdict"]["text"]) if found else None,
                 "Inter-annotator agreement": _state_agreement(found) if found else None,
-                "Intra-annotator agreement": None,
+                "Intra-annotator agreement": crowd.state_consistency(facts.people),
             }
         )
 
@@ -191,23 +213,30 @@ def _fill_ethics(facts: StudyFacts) -> Iterator[str]:
 def _fill_checklist(facts: StudyFacts) -> Iterator[str]:
     yield "## ACL Responsible NLP checklist, section D"
     quoted = f"The instructions are quoted below. Notices of risk: {UNKNOWN}"
+    said = _state_people(facts)
+    terms = f"{said['Recruitment'] or UNKNOWN} {said['Pay']} Adequacy: {UNKNOWN}"
     yield _tabulate(
         {
             "D1. Instructions and notices of risk": facts.definition.instructions and quoted,
-            "D2. Recruitment, pay and its adequacy": None,
-            "D3. Consent": None,
+            "D2. Recruitment, pay and its adequacy": terms if said["Pay"] else None,
+            "D3. Consent": said["Consent"],
             "D4. Ethics approval or exemption": None,
-            "D5. Demographics and geography": None,
+            "D5. Demographics and geography": said["Background"],
         }
     )
 
 
-def _quote_instructions(facts: StudyFacts) -> Iterator[str]:
-    if text := facts.definition.instructions:
-        fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
-        yield "## Instructions to annotators"
-        yield "These are the instructions as they stand now; earlier wordings are not kept."
-        yield f"{fence}text\n{text}\n{fence}"
+def _quote_wordings(facts: StudyFacts) -> Iterator[str]:
+    for kind, title in [("instructions", "Instructions to annotators"), ("consent", "Consent")]:
+        versions = [(n, text) for found, n, text in facts.wordings if found == kind and text]
+        if not versions and (present := getattr(facts.definition, kind)):
+            versions = [(1, present)]
+        if versions:
+            yield f"## {title}"
+        for version, text in versions:
+            fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
+            yield f"Version {version}:"
+            yield f"{fence}text\n{text}\n{fence}"
 
 
 _SECTIONS: Sequence[Callable[[StudyFacts], Iterator[str]]] = [
@@ -220,7 +249,7 @@ _SECTIONS: Sequence[Callable[[StudyFacts], Iterator[str]]] = [
     _fill_criteria,
     _fill_ethics,
     _fill_checklist,
-    _quote_instructions,
+    _quote_wordings,
 ]
 
 

@@ -1,9 +1,10 @@
 """The results document."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from annotation.analysis.annotators import Checks, describe_annotators
 from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.registry import ANALYSES
 from annotation.analysis.splits import write_splits
@@ -12,16 +13,21 @@ from annotation.records import JudgmentRow
 
 FORMAT = 1
 
+# Each excluded person's effect takes an analysis of its own, so only so many are made.
+_FEWEST_EFFECTS, _MOST_EFFECTS = 3, 50
+_EFFECT_ROWS = 500_000
 
-def build_results(rows: Iterable[JudgmentRow]) -> dict[str, Any]:
+
+def build_results(rows: Iterable[JudgmentRow], checks: Checks | None = None) -> dict[str, Any]:
     """Analyse every question. The document holds plain JSON types, and null for the undefined.
 
-    The order of the rows sets the order of the questions and nothing else.
+    The order of the rows sets the order of the questions and nothing else. Checks are no
+    rows, and reach nothing but the annotators' entries.
     """
     kinds: dict[str, str] = {}
     included: defaultdict[str, list[JudgmentRow]] = defaultdict(list)
     judgments: Counter[str] = Counter()
-    excluded = 0
+    excluded: list[JudgmentRow] = []
     for row in rows:
         if kinds.setdefault(row.question, row.kind) != row.kind:
             raise InputError(
@@ -29,7 +35,7 @@ def build_results(rows: Iterable[JudgmentRow]) -> dict[str, Any]:
                 f"but {kinds[row.question]!r} in an earlier row."
             )
         if row.excluded:
-            excluded += 1
+            excluded.append(row)
             continue
         included[row.question].append(row)
         if not is_missing_rating(row):
@@ -45,14 +51,38 @@ def build_results(rows: Iterable[JudgmentRow]) -> dict[str, Any]:
         if kind != "comment":
             results |= write_splits(included[question], ANALYSES[kind])
         questions[question] = {"kind": kind, **results, "metrics": {}}
-    return {
+    counted = [row for members in included.values() for row in members]
+    people = describe_annotators(counted + excluded, checks or {})
+    document = {
         "format": FORMAT,
         "judgments": judgments.total(),
-        "excluded": excluded,
-        "annotators": {
-            name: {"judgments": count, "checks_passed": 0, "checks_failed": 0, "flags": []}
-            for name, count in sorted(judgments.items())
-            if name
-        },
+        "excluded": len(excluded),
+        "annotators": {name: entry for name, entry in people.items() if entry["judgments"]},
         "questions": questions,
+    }
+    if uncounted := {name: entry for name, entry in people.items() if not entry["judgments"]}:
+        left_out = [r for r in excluded if r.annotator in uncounted and r.excluded != "surplus"]
+        for name, verdicts in _count_again(left_out, included, len(counted)).items():
+            uncounted[name]["verdicts_if_counted"] = verdicts
+        document["uncounted_annotators"] = uncounted
+    return document
+
+
+def _count_again(
+    left_out: list[JudgmentRow], included: Mapping[str, list[JudgmentRow]], size: int
+) -> dict[str, dict[str, Any]]:
+    """Give the verdicts with each person's rows put back, for the busiest of these people."""
+    answers = Counter(row.annotator for row in left_out if row.kind != "comment")
+    most = min(max(_EFFECT_ROWS // (size + 1), _FEWEST_EFFECTS), _MOST_EFFECTS)
+    chosen = sorted(answers, key=lambda name: (-answers[name], name))[:most]
+    own: dict[str, dict[str, list[JudgmentRow]]] = {name: {} for name in chosen}
+    for row in left_out:
+        if row.annotator in own and row.kind != "comment":
+            own[row.annotator].setdefault(row.question, []).append(row)
+    return {
+        name: {
+            question: ANALYSES[rows[0].kind](included[question] + rows, False)["verdict"]
+            for question, rows in questions.items()
+        }
+        for name, questions in own.items()
     }

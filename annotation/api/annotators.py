@@ -2,18 +2,37 @@
 
 from typing import Any
 
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotate_schema import Shape
-from annotation.api.base import StudyView, document
+from annotation.api.base import FILE, StudyView, document, send_file
 from annotation.api.fields import Body
 from annotation.models import Annotator, Role
 from annotation.selectors.access import get_role
-from annotation.selectors.annotators import get_annotator, list_annotators
+from annotation.selectors.annotators import get_annotator, list_annotators, list_skips
 from annotation.selectors.links import make_personal_link
+from annotation.selectors.pay import measure_pay, write_payments
+from annotation.selectors.quality import load_findings
 from annotation.services import annotators
+
+
+class EffectSerializer(Shape):
+    question = serializers.CharField()
+    before = serializers.CharField(help_text="The verdict with this person's answers counted.")
+    after = serializers.CharField(help_text="The verdict as it stands.")
+    changed = serializers.BooleanField(help_text="Whether the winner differs.")
+
+
+class FindingsSerializer(Shape):
+    flags = serializers.ListField(child=serializers.CharField())
+    reasons = serializers.ListField(child=serializers.CharField(), help_text="One for each flag.")
+    agreement = serializers.FloatField(source="agreement.correlation", allow_null=True)
+    first_rate = serializers.FloatField(source="side.first_rate", allow_null=True)
+    effects = EffectSerializer(many=True, help_text="What excluding this person did.")
 
 
 class AnnotatorSerializer(Shape):
@@ -24,6 +43,26 @@ class AnnotatorSerializer(Shape):
     last_answer = serializers.DateTimeField(allow_null=True)
     revoked = serializers.BooleanField()
     excluded = serializers.CharField(allow_blank=True, help_text="The reason; empty if counted.")
+    outcome = serializers.CharField(allow_blank=True, help_text="How their session ended.")
+    participant_id = serializers.SerializerMethodField(help_text="Null for viewers.")
+    judgments = serializers.IntegerField(source="judgment_count", help_text="Counted or not.")
+    active_seconds = serializers.FloatField(allow_null=True)
+    skips = serializers.IntegerField()
+    attention_passed = serializers.IntegerField()
+    attention_failed = serializers.IntegerField()
+    accuracy_passed = serializers.IntegerField()
+    accuracy_failed = serializers.IntegerField()
+    repeats_passed = serializers.IntegerField(help_text="Repeats answered as before.")
+    repeats_failed = serializers.IntegerField()
+    findings = serializers.SerializerMethodField(help_text="From the stored results, or null.")
+
+    def get_participant_id(self, annotator: Annotator) -> str | None:
+        return annotator.participant_id if self.context["role"] >= Role.EDITOR else None
+
+    @extend_schema_field(FindingsSerializer(allow_null=True))
+    def get_findings(self, annotator: Annotator) -> Any:
+        found = self.context["findings"].get(annotator.name)
+        return FindingsSerializer(found).data if found else None
 
     def get_link(self, annotator: Annotator) -> str | None:
         # A link lets its holder answer, which is more than a viewer may do.
@@ -44,9 +83,33 @@ class ExclusionSerializer(Body):
     reason = serializers.CharField(required=False, allow_blank=True)
 
 
+class ErasureSerializer(Body):
+    confirmation = serializers.CharField(help_text="The annotator's name.")
+
+
+class SkipReportSerializer(Shape):
+    annotator = serializers.CharField(source="annotator__name")
+    item = serializers.CharField(source="task__item__key", allow_null=True)
+    role = serializers.CharField(help_text="Only the role task has an item.")
+    systems = serializers.ListField(source="order", child=serializers.CharField())
+    broken = serializers.BooleanField()
+    reason = serializers.CharField(allow_blank=True)
+    skipped_at = serializers.DateTimeField(source="answered_at")
+
+
+class PaySerializer(Shape):
+    task_seconds = serializers.FloatField(allow_null=True, help_text="The median for a task.")
+    person_seconds = serializers.FloatField(allow_null=True, help_text="The median for a person.")
+    hourly = serializers.FloatField(allow_null=True, help_text="The median hourly pay.")
+    currency = serializers.CharField()
+    minimum = serializers.FloatField(allow_null=True, help_text="Prolific's, in this currency.")
+    too_low = serializers.BooleanField()
+
+
 class _View(StudyView):
     def describe(self, rows: list[Annotator]) -> Any:
-        context = {"role": get_role(self.caller, self.study), "origin": self.origin}
+        role, findings = get_role(self.caller, self.study), load_findings(self.study)
+        context = {"role": role, "origin": self.origin, "findings": findings}
         return AnnotatorSerializer(rows, many=True, context=context).data
 
     def describe_afresh(self, rows: list[Annotator]) -> Any:
@@ -103,3 +166,39 @@ class RevokeView(_View):
         annotator = get_annotator(self.study, annotator_id)
         annotators.revoke_link(caller=self.caller, annotator=annotator)
         return Response(self.describe_afresh([annotator])[0])
+
+
+class EraseView(_View):
+    @document("Annotators", "annotators_erase", {204: None}, request=ErasureSerializer)
+    def post(self, request: Request, name: str, annotator_id: int) -> Response:
+        """Delete a person's answers, ids and background for good, and reopen their tasks."""
+        annotator = get_annotator(self.study, annotator_id)
+        body = self.read_body(ErasureSerializer)
+        annotators.erase_annotator(caller=self.caller, annotator=annotator, **body)
+        return Response(status=204)
+
+
+class SkipsView(StudyView):
+    @document("Annotators", "skips_list", {200: SkipReportSerializer(many=True)})
+    def get(self, request: Request, name: str) -> Response:
+        """List the tasks that were skipped, with those reported as broken first."""
+        return self.send_page(
+            list_skips(self.study), lambda rows: SkipReportSerializer(rows, many=True).data
+        )
+
+
+class PayView(StudyView):
+    @document("Annotators", "pay_read", {200: PaySerializer})
+    def get(self, request: Request, name: str) -> Response:
+        """Get the median times, and the hourly pay that they imply."""
+        return Response(PaySerializer(measure_pay(self.study)).data)
+
+
+class PaymentsView(StudyView):
+    @document("Annotators", "payments_download", FILE)
+    def get(self, request: Request, name: str) -> StreamingHttpResponse:
+        """Download the list for approving payments, as CSV. Editors only."""
+        text = write_payments(caller=self.caller, study=self.study)
+        return send_file(
+            [text], name=f"{name}-payments.csv", content_type="text/csv; charset=utf-8"
+        )

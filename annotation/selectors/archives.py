@@ -19,6 +19,9 @@ from annotation.models import (
     Task,
     Wording,
 )
+from annotation.selectors.judgments import pick_options
+
+_Rename = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,6 @@ class Table:
     model: type[models.Model]
     path: str = "study"  # The lookup from a row to its study.
     omit: tuple[str, ...] = ()  # Fields that stay behind, and start from their default.
-    names: tuple[str, ...] = ()  # Fields that pseudonyms replace.
 
     @property
     def name(self) -> str:
@@ -45,7 +47,7 @@ TABLES = [
     Table(Item),
     Table(Output, "item__study"),
     Table(Task),
-    Table(Annotator, omit=("token", "lease_id", "reading", "reading_until"), names=("name",)),
+    Table(Annotator, omit=("token", "lease_id", "reading", "reading_until")),
     Table(Assignment, "annotator__study"),
     Table(Judgment),
 ]
@@ -58,15 +60,23 @@ LEFT_OUT = {
 }
 
 
-def stream_archive(study: Study, rename: Callable[[str], str]) -> Iterator[bytes]:
+def stream_archive(study: Study, rename: _Rename | None = None) -> Iterator[bytes]:
+    """With `rename`, annotators get pseudonyms and lose all that a platform knows them by."""
     with _freeze_reads():
         yield from write_archive((table.name, _read_rows(table, study, rename)) for table in TABLES)
 
 
-def _read_rows(table: Table, study: Study, rename: Callable[[str], str]) -> Iterator[Record]:
+def _read_rows(table: Table, study: Study, rename: _Rename | None) -> Iterator[Record]:
     rows = table.model._default_manager.filter(**{table.path: study.pk}).order_by("pk")
     for record in rows.values(*table.fields).iterator(chunk_size=200):
-        yield record | {field: rename(record[field]) for field in table.names}
+        if rename and table.model is Annotator:
+            record.update(
+                name=rename(record["name"]),
+                participant_id="",
+                session_id="",
+                background=pick_options(study, record["background"]),
+            )
+        yield record
 
 
 @contextmanager

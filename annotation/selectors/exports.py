@@ -36,6 +36,7 @@ class _Request:
     study: Study
     texts: bool
     rename: Callable[[str], str]
+    pseudonyms: bool
 
 
 _Written = tuple[Iterator[bytes], list[str]]
@@ -59,7 +60,7 @@ def export_study(
     if (chosen := FORMATS.get(file_format)) is None:
         raise InputError(f"format: choose one of {', '.join(FORMATS)}.")
     rename = lru_cache(4096)(partial(_make_pseudonym, study)) if pseudonyms else str
-    chunks, notes = chosen.write(_Request(study, texts, rename))
+    chunks, notes = chosen.write(_Request(study, texts, rename, pseudonyms))
     if pseudonyms:
         notes.append("Comments and reasons for exclusion are as written, and may name people.")
     return Export(f"{study.name}-{chosen.ending}", chosen.content_type, chunks, notes)
@@ -107,6 +108,9 @@ def _write_preferences(request: _Request) -> _Written:
 
 def _write_archive(request: _Request) -> _Written:
     notes = ["The archive holds no links and no accounts. Restored annotators get new links."]
+    if not request.pseudonyms:
+        return stream_archive(request.study), notes
+    notes.append("Platform ids and free-text background are left out. Reasons for skips are kept.")
     return stream_archive(request.study, request.rename), notes
 
 
@@ -176,13 +180,13 @@ FORMATS = {
 
 
 def _read_table(request: _Request) -> tuple[Iterable[Entry], Columns]:
-    study = request.study
+    study, facets = request.study, judgments.list_facets(request.study)
     if not request.texts:
         rows = judgments.iterate_rows(study)
-        return ((_rename(request, row), None) for row in rows), Columns(study.facets)
+        return ((_rename(request, row), None) for row in rows), Columns(facets)
     listed = judgments.count_most_listed(study)
     entries = _read_texts(request, judgments.list_current(study), listed)
-    return entries, Columns(study.facets, texts=True, listed=listed)
+    return entries, Columns(facets, texts=True, listed=listed)
 
 
 def _read_texts(

@@ -20,6 +20,19 @@ _COLUMNS = [_JOINED.get(field, field) for field in JudgmentRow._fields]
 _ANNOTATOR, _SUBMITTED_AT, _EXCLUDED, _METADATA = map(
     JudgmentRow._fields.index, ["annotator", "submitted_at", "excluded", "metadata"]
 )
+_PERSONAL = "annotator."
+
+
+def list_facets(study: Study) -> list[str]:
+    """List the keys of the rows' metadata: the items', then the background questions'."""
+    personal = _list_personal(study)
+    return [*(key for key in study.facets if key not in personal), *personal]
+
+
+def pick_options(study: Study, background: dict[str, str]) -> dict[str, str]:
+    """Keep the answers that are among a question's options. Free text could identify someone."""
+    questions = study.definition.background
+    return {q.id: background[q.id] for q in questions if background.get(q.id) in q.options}
 
 
 def list_current(study: Study) -> QuerySet[Judgment]:
@@ -72,9 +85,13 @@ class _ListEntry(Func):
 def _iterate(
     study: Study, among: QuerySet[Judgment], extras: list[Any], chunk_size: int
 ) -> Iterator[tuple[JudgmentRow, tuple[Any, ...]]]:
+    personal = _list_personal(study)
+    keys = [key for key in study.facets if key not in personal]
+    backgrounds = _read_backgrounds(study)
+
     @lru_cache(maxsize=1024)
     def read_facets(text: str) -> tuple[tuple[str, str], ...]:
-        return pick_facets(json.loads(text), study.facets)
+        return pick_facets(json.loads(text), keys)
 
     metadata = Cast("item__metadata", TextField()) if study.facets else Value("{}")
     stored = among.annotate(metadata_json=metadata).order_by("id")
@@ -86,11 +103,26 @@ def _iterate(
             values[_ANNOTATOR] = values[_ANNOTATOR] or ""
             values[_EXCLUDED] = found[width] or values[_EXCLUDED]
             values[_METADATA] = read_facets(values[_METADATA])
+            if backgrounds:
+                values[_METADATA] += backgrounds.get(values[_ANNOTATOR], ())
             submitted_at = values[_SUBMITTED_AT]
             values[_SUBMITTED_AT] = (
                 submitted_at.isoformat(timespec="seconds")[:-6] + "Z" if submitted_at else ""
             )
             yield JudgmentRow._make(values), found[width + 1 :]
+
+
+def _list_personal(study: Study) -> list[str]:
+    return [_PERSONAL + q.id for q in study.definition.background if q.options]
+
+
+def _read_backgrounds(study: Study) -> dict[str, tuple[tuple[str, str], ...]]:
+    if not _list_personal(study):
+        return {}
+    return {
+        name: tuple((_PERSONAL + key, answer) for key, answer in pick_options(study, given).items())
+        for name, given in study.annotators.values_list("name", "background")
+    }
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """What a study knows of itself, for its methods section."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Container
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 
 from annotation.analysis import build_results
+from annotation.analysis.methods_crowd import CrowdFacts
 from annotation.analysis.methods_section import StudyFacts
 from annotation.models import Assignment, Study
-from annotation.selectors.judgments import iterate_rows, list_current
+from annotation.selectors.judgments import iterate_rows, list_current, pick_options
+from annotation.selectors.pay import Pay, measure_pay
 from annotation.selectors.progress import measure_progress
 
 
@@ -21,28 +24,44 @@ def gather_facts(study: Study) -> StudyFacts:
     span = current.aggregate(first=Min("submitted_at"), last=Max("submitted_at"))
     systems = study.systems.annotate(count=Count("outputs")).order_by("id")
     excluded = study.annotators.exclude(excluded="").filter(id__in=current.values("annotator"))
+    results, pay = build_results(iterate_rows(study)), measure_pay(study)
     return StudyFacts(
         definition=study.definition,
-        results=build_results(iterate_rows(study)),
+        results=results,
         state=study.state,
         items=study.items.count(),
         outputs=dict(systems.values_list("name", "count")),
         tasks=study.task_count,
         filled=measure_progress([study])[study.id].filled,
         imported=current.filter(assignment=None).count(),
-        median_seconds=_find_median_seconds(study),
+        median_seconds=pay.task_seconds,
         dates=span["first"] and (f"{span['first']:%Y-%m-%d}", f"{span['last']:%Y-%m-%d}"),
         exclusions=dict(exclusions.most_common()),
         excluded_annotators=excluded.count(),
+        people=_gather_crowd(study, pay, results["annotators"]),
+        wordings=list(
+            study.wordings.order_by("kind", "version").values_list("kind", "version", "text")
+        ),
     )
 
 
-def _find_median_seconds(study: Study) -> float | None:
-    counted = Assignment.objects.filter(
-        task__study=study, state=Assignment.State.COUNTED, annotator__excluded=""
+def _gather_crowd(study: Study, pay: Pay, counted: Container[str]) -> CrowdFacts:
+    people = list(study.annotators.order_by("id"))
+    background: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for person in people:
+        if person.name in counted:
+            for question, answer in pick_options(study, person.background).items():
+                background[question][answer] += 1
+    graded = Assignment.objects.filter(annotator__study=study, passed__isnull=False)
+    grades = graded.values_list("role").annotate(
+        right=Count("id", filter=Q(passed=True)), met=Count("id")
     )
-    times = counted.exclude(seconds=None).order_by("seconds").values_list("seconds", flat=True)
-    if not (count := times.count()):
-        return None
-    middle = [seconds or 0.0 for seconds in times[(count - 1) // 2 : count // 2 + 1]]
-    return sum(middle) / len(middle)
+    return CrowdFacts(
+        outcomes=Counter(person.outcome for person in people if person.recruited),
+        invited=sum(person.answered > 0 for person in people if not person.recruited),
+        consents=Counter(person.consent_version for person in people if person.consent_version),
+        background=background,
+        grades={role: (right, met) for role, right, met in grades},
+        person_seconds=pay.person_seconds,
+        hourly=pay.hourly,
+    )

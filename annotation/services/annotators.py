@@ -1,4 +1,4 @@
-"""Inviting annotators, and revoking, excluding and restoring them."""
+"""Inviting annotators, and revoking, excluding, restoring and erasing them."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import InputError
-from annotation.models import Annotator, Assignment, Role, Study
+from annotation.models import Annotator, Assignment, Results, Role, Study
 from annotation.models.fields import make_token
 from annotation.selectors.access import Caller, require_role
 from annotation.services import filling, results
@@ -50,6 +50,20 @@ def exclude_annotator(*, caller: Caller, annotator: Annotator, reason: str = "")
 def restore_annotator(*, caller: Caller, annotator: Annotator) -> None:
     """Undo an exclusion. Answers that took the person's places meanwhile become surplus."""
     _set_exclusion(caller, annotator, "")
+
+
+@transaction.atomic
+def erase_annotator(*, caller: Caller, annotator: Annotator, confirmation: str) -> None:
+    """Delete the person with their ids, background and every answer, and reopen their tasks."""
+    study = annotator.study
+    require_role(caller, study, Role.OWNER)
+    if confirmation.split() != annotator.name.split():
+        raise InputError(f'To erase this person for good, type their name: "{annotator.name}".')
+    _set_exclusion(caller, annotator, "erased")
+    annotator.judgments.all().delete()
+    Annotator.objects.filter(id=annotator.id).delete()
+    # The stored document names the person, so it cannot wait for its successor.
+    Results.objects.filter(study=study).delete()
 
 
 def release_lease(annotator: Annotator) -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation import queue
 from annotation.models import Job, Results, Study
 from annotation.selectors import judgments
+from annotation.selectors.annotators import count_checks
 from annotation.selectors.results import JOB_KIND, Freshness, check_freshness
 
 _DEBOUNCE_SECONDS = 1.0
@@ -46,7 +47,7 @@ def compute_results(study: Study) -> dict[str, Any]:
 
     started, as_of = time.monotonic(), timezone.now()
     last_judgment = judgments.find_last_id(study)
-    document = build_results(judgments.iterate_rows(study))
+    document = build_results(judgments.iterate_rows(study), count_checks(study))
     values = {
         "document_json": json.dumps(document, allow_nan=False),
         "as_of": as_of,

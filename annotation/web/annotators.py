@@ -1,17 +1,41 @@
 """A study's Annotators page."""
 
+from typing import Any
+
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
 
 from annotation.errors import InputError
 from annotation.models import Role, Study
 from annotation.selectors.access import get_role
-from annotation.selectors.annotators import get_annotator, list_annotators
+from annotation.selectors.annotators import get_annotator, list_annotators, list_skips
 from annotation.selectors.links import make_personal_link
+from annotation.selectors.pay import measure_pay, write_payments
+from annotation.selectors.quality import load_findings
 from annotation.services import annotators
-from annotation.web.pages import get_caller, get_origin, paginate, render_study, study_view
+from annotation.services.results import ensure_fresh
+from annotation.web.pages import (
+    get_caller,
+    get_origin,
+    paginate,
+    render_study,
+    send_file,
+    study_view,
+)
+
+_PAGE = 100
+_OUTCOMES = {
+    "finished": "Finished",
+    "no_work": "No work left",
+    "declined": "Declined consent",
+    "failed": "Did not qualify",
+    "stopped": "Stopped by checks",
+}
 
 
 @study_view
@@ -27,12 +51,38 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         else:
             messages.success(request, "Send each person their own link.")
             return redirect("annotators", study.name)
-    page = paginate(request, list_annotators(study), size=100)
+    freshness, findings = ensure_fresh(study), load_findings(study)
+    flagged = [name for name, found in findings.items() if found["flags"]]
+    people = list_annotators(study)
+    if only_flagged := "flagged" in request.GET:
+        people = people.filter(name__in=flagged)
+    page = paginate(request, people, size=_PAGE)
     # A link lets its holder answer, which is more than a viewer may do.
-    with_links = get_role(caller, study) >= Role.EDITOR
-    origin = get_origin(request)
-    rows = [(a, make_personal_link(a, origin=origin) if with_links else "") for a in page]
-    return render_study(request, study, "annotators", rows=rows, page=page, problems=problems)
+    origin = get_origin(request) if get_role(caller, study) >= Role.EDITOR else ""
+    pay = measure_pay(study)
+    return render_study(
+        request,
+        study,
+        "annotators",
+        rows=[_describe(person, findings.get(person.name, {}), origin) for person in page],
+        page=page,
+        flagged=len(flagged),
+        only_flagged=only_flagged,
+        pay=pay,
+        task_time=_write_duration(pay.task_seconds),
+        person_time=_write_duration(pay.person_seconds),
+        skips=Paginator(list_skips(study), 20).get_page(request.GET.get("skips")),
+        freshness=freshness,
+        problems=problems,
+    )
+
+
+@require_safe
+@study_view
+def download_payments(request: HttpRequest, study: Study) -> HttpResponseBase:
+    text = write_payments(caller=get_caller(request), study=study)
+    name = f"{study.name}-payments.csv"
+    return send_file([text], name=name, content_type="text/csv; charset=utf-8")
 
 
 @require_POST
@@ -52,7 +102,40 @@ def change_annotator(request: HttpRequest, study: Study, annotator_id: int) -> H
         case "reinvite":
             annotators.invite_annotators(caller=caller, study=study, names=[annotator.name])
             done = f"{annotator.name} has a new link."
+        case "erase":
+            typed = request.POST.get("confirmation", "")
+            annotators.erase_annotator(caller=caller, annotator=annotator, confirmation=typed)
+            done = "The person and their answers are erased, and their tasks reopened."
         case _:
-            raise InputError("Choose exclude, restore, revoke or reinvite.")
+            raise InputError("Choose exclude, restore, revoke, reinvite or erase.")
     messages.success(request, done)
-    return redirect("annotators", study.name)
+    address = reverse("annotators", args=[study.name])
+    if request.POST["action"] == "exclude":
+        # Go to the person's row, where the effect on the verdict appears.
+        before = study.annotators.filter(id__lt=annotator_id).count()
+        address += f"?page={before // _PAGE + 1}#person-{annotator_id}"
+    return redirect(address)
+
+
+def _describe(person: Any, found: dict[str, Any], origin: str) -> dict[str, Any]:
+    return {
+        "person": person,
+        "found": found,
+        "background": list(person.background.items()),
+        "link": make_personal_link(person, origin=origin) if origin else "",
+        "outcome": _OUTCOMES.get(person.outcome, ""),
+        "time": _write_duration(person.active_seconds or found.get("active_seconds")),
+        "grades": [
+            ("Attention checks", person.attention_passed, person.attention_failed),
+            ("Accuracy checks", person.accuracy_passed, person.accuracy_failed),
+            ("Same on repeat", person.repeats_passed, person.repeats_failed),
+        ],
+    }
+
+
+def _write_duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

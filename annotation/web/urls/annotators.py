@@ -10,5 +10,6 @@ urlpatterns: list[URLPattern] = [
 study_urlpatterns: list[URLPattern] = [
     path("preview/", annotate.show_preview, name="preview"),
     path("annotators/", annotators.show_annotators, name="annotators"),
+    path("annotators/payments.csv", annotators.download_payments, name="payments"),
     path("annotators/<int:annotator_id>/", annotators.change_annotator, name="change-annotator"),
 ]

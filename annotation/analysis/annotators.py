@@ -1,0 +1,89 @@
+"""What the results document says of each annotator. A flag asks for a look, and excludes nobody."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from annotation.analysis.habits import Agreement, Sides, measure_agreement, measure_sides
+from annotation.analysis.likert import is_missing_rating
+from annotation.records import JudgmentRow
+from annotation.stats.screening import MIN_SHARED, find_check_failures
+
+Checks = Mapping[str, tuple[int, int, int]]
+"""By annotator: checks passed, checks failed, and how many of the latter were attention checks."""
+
+_ATTENTION_FAILURES = 2
+
+
+def describe_annotators(rows: Sequence[JudgmentRow], checks: Checks) -> dict[str, dict[str, Any]]:
+    """Describe every named person by all their answers, excluded ones too."""
+    names = sorted(({row.annotator for row in rows} | checks.keys()) - {""})
+    if not names:
+        return {}
+    people = {name: code for code, name in enumerate([*names, ""])}
+    sides = measure_sides(rows, people)
+    agreement = measure_agreement(rows, people, sides.flagged)
+    tallies = [checks.get(name, (0, 0, 0)) for name in names]
+    passed, failed, _ = np.array(tallies, np.float64).T
+    careless = find_check_failures(failed, passed + failed)
+    counts = Counter(r.annotator for r in rows if not r.excluded and not is_missing_rating(r))
+    times = _sum_seconds(rows)
+
+    described = {}
+    for code, (name, (right, wrong, inattentive)) in enumerate(zip(names, tallies, strict=True)):
+        reasons = {}
+        if careless[code]:
+            reasons["checks"] = f"Failed {wrong:,} of {right + wrong:,} checks."
+        if inattentive >= _ATTENTION_FAILURES:
+            reasons["attention"] = f"Failed {inattentive:,} checks that stated their own answer."
+        if sides.flagged[code]:
+            reasons["side"] = _explain_side(sides, code)
+        if agreement.flagged[code]:
+            reasons["agreement"] = _explain_agreement(agreement, code)
+        screens, r, shared = sides.screens[code], agreement.r[code], agreement.shared[code]
+        described[name] = {
+            "judgments": counts[name],
+            "active_seconds": times.get(name),
+            "checks_passed": right,
+            "checks_failed": wrong,
+            "side": {
+                "first_rate": round(float(sides.first[code] / screens), 6) if screens else None,
+                "choices": round(screens),
+            },
+            "agreement": {
+                "correlation": None if math.isnan(r) or shared < MIN_SHARED else float(r),
+                "shared": int(shared),
+            },
+            "flags": list(reasons),
+            "reasons": list(reasons.values()),
+        }
+    return described
+
+
+def _sum_seconds(rows: Sequence[JudgmentRow]) -> dict[str, float]:
+    # Every row of one screen repeats that screen's time.
+    screens: defaultdict[str, set[tuple[str, float]]] = defaultdict(set)
+    for row in rows:
+        if row.seconds is not None and math.isfinite(row.seconds):
+            screens[row.annotator].add((row.item, row.seconds))
+    return {name: round(math.fsum(s for _, s in seen), 2) for name, seen in screens.items()}
+
+
+def _explain_side(sides: Sides, code: int) -> str:
+    first, last = sides.first[code], sides.last[code]
+    return (
+        f"Chose the output shown {'first' if first > last else 'last'} in "
+        f"{max(first, last) / sides.screens[code]:.0%} of {sides.screens[code]:,.0f} choices, "
+        "although the order varied."
+    )
+
+
+def _explain_agreement(agreement: Agreement, code: int) -> str:
+    return (
+        f"Agrees with the others far less than is usual here: {agreement.r[code]:z.2f} over "
+        f"{agreement.shared[code]:,.0f} shared answers, against a typical {agreement.median:.2f} "
+        "(1 is always, 0 is chance)."
+    )
