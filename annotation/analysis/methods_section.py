@@ -164,7 +164,7 @@ def _fill_datasheet(facts: StudyFacts) -> Iterator[str]:
             "Characteristics": said["Background"],
             "Preregistration": None,
             "Collection method": f"Panelist {__version__}, in a web browser" if here else None,
-            "Quality assurance": f"See Exclusions. {said['Checks'] or f'Other measures: {UNKNOWN}'}",
+            "Quality assurance": f"See Exclusions. Checks: {said['Checks'] or UNKNOWN}",
             "Interface": "One item on a screen, with unnamed outputs" if here else None,
             "Freedom of timing": "Evaluators could stop and return" if here else None,
             "Questions and feedback from evaluators": None,
