@@ -13,7 +13,7 @@ def make_token() -> str:
     return secrets.token_hex(16)
 
 
-class ListField(models.Field):  # type: ignore[type-arg]
+class ListField(models.Field):
     """A tuple, kept as JSON text. Most are empty or repeat, so reading one is a cache lookup."""
 
     def __init__(self, **options: Any) -> None:

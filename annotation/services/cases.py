@@ -124,7 +124,7 @@ def _serve_degraded(annotator: Annotator, task_id: int | None) -> Assignment | N
 
 def _serve_repeat(annotator: Annotator) -> Assignment | None:
     answered = annotator.assignments.filter(role=_Role.TASK, number__isnull=False)
-    earlier = answered.exclude(task__item_id=annotator.reading_id).order_by("-number")
+    earlier = answered.exclude(task__item_id=annotator.reading_id or 0).order_by("-number")
     if not (recent := list(earlier.select_related("task")[:100])):
         return None
     original = _random.choice(recent)

@@ -57,6 +57,7 @@ def _simulate(study: Study) -> None:
 
 
 def _answer(study: Study, person: Annotator, assignment: Assignment) -> dict[str, Any]:
+    assert assignment.task is not None
     item = assignment.task.item.key
     # An output's worth is its system's, plus the item's luck, plus this person's taste.
     worth = {

@@ -87,7 +87,7 @@ def control_strengths(votes: Votes, advantage: Floats) -> Estimates | None:
             break
     else:
         return None
-    response = np.linalg.inv(information)[:-1]
+    response: Floats = np.linalg.inv(information)[:-1].astype(np.float64)
     response -= response.mean(axis=0)
     spread = _measure_spread(design, votes.score - chance, response, votes.clusters)
     return centre_estimates(terms[:-1], spread, 1.96 * np.sqrt(response.diagonal()))

@@ -24,7 +24,8 @@ OUTPUTS = b"item,source,zebra-xl,quokka-7b\nnew,s,a,b\n"
 NAME = "secret-study"
 
 ACCESS = {
-    PUBLIC: "annotate api-reference api-schema health join reset-password set-up sign-in sign-out",
+    PUBLIC: """annotate api-reference api-schema health join open-link reset-password set-up
+        sign-in sign-out""",
     ANNOTATOR: """api-answer api-assignment api-background api-consent api-leave api-next
         api-skip""",
     RESEARCHER: """account api-account api-archives api-inspect api-password
@@ -32,9 +33,9 @@ ACCESS = {
     OWN: "api-token discard-files preview-files review-files",
     ADMINISTRATOR: """api-account-invitation api-account-invitations api-researcher api-researchers
         api-reset""",
-    STUDY: """api-annotator api-examples api-export api-figure api-items api-job api-jobs api-judgments
-        api-members api-preview api-results api-study-file download-result examples export
-        export-file import judgments-csv overview preview results study-file""",
+    STUDY: """api-annotator api-examples api-export api-figure api-items api-job api-jobs
+        api-judgments api-members api-preview api-results api-study-file download-result
+        examples export export-file import judgments-csv overview preview results study-file""",
 }
 
 # Routes of a study that change it.
@@ -45,6 +46,8 @@ CHANGES = {
     "copy-study": [post()],
     "delete-study": [post(confirmation=NAME)],
     "move-study": [post(state="paused")],
+    "recruiting": [post(consent="Do you agree?")],
+    "renew-open-link": [post()],
     "settings": [post(title="Changed", annotators_per_task=1, lease_minutes=5)],
     "team": [
         post(action="set", username="viewer", role="owner"),
@@ -58,6 +61,7 @@ CHANGES = {
     "api-invitations": [post(role="owner")],
     "api-imports": [post(items=[{"item": "new", "source": "s", "outputs": {"x": "a", "y": "b"}}])],
     "api-member": [Change("put", {"role": "owner"}), Change("delete")],
+    "api-open-link": [post()],
     "api-restore": [post()],
     "api-revoke": [post()],
     "api-state": [Change("put", {"state": "paused"})],

@@ -13,7 +13,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotation import queue
-from annotation.models import Assignment, Invitation, Upload
+from annotation.models import Assignment, Invitation, Study, Upload
 from annotation.services import accounts, annotators, teams
 from annotation.services.results import compute_results
 from tests.access.routes import (
@@ -202,6 +202,7 @@ def test_a_viewer_reads_all_but_links_and_changes_nothing(world):
         for change in list_requests(route):
             reply = viewer.send(route, world.values, change)
             assert world.person.token not in reply.text, route
+            assert Study.objects.get().open_token not in reply.text, route
             if change in CHANGES.get(route, []):
                 assert reply.status == 403, (route, change)
             elif change.method == "get" and route not in CHANGES:
