@@ -33,11 +33,11 @@ def average_others(unit: Ints, person: Ints, score: Floats, trusted: Mask) -> Fl
         np.bincount(unit, weights)[unit] - np.bincount(cell, weights)[cell]
         for weights in (score * trusted, trusted.astype(np.float64))
     )
-    return np.divide(total, count, out=np.full(len(score), np.nan), where=count > 0)
+    return np.where(count > 0, total / np.maximum(count, 1), np.nan)
 
 
 def centre_within(group: Ints, values: Floats) -> Floats:
-    return values - np.bincount(group, values)[group] / np.bincount(group)[group]
+    return np.asarray(values - np.bincount(group, values)[group] / np.bincount(group)[group])
 
 
 def correlate_people(person: Ints, own: Floats, others: Floats, people: int) -> Floats:

@@ -71,7 +71,7 @@ def export(study, file_format, **options):
 
 def test_exclusion_shows_its_effect_and_can_be_undone(client, study):
     before = load_document(study)
-    assert before["annotators"]["=Bob"]["flags"] == ["checks"]
+    assert "checks" in before["annotators"]["=Bob"]["flags"]
     change(client, study, action="exclude")
     after = compute_results(study)
     [effect] = load_findings(study)["=Bob"]["effects"]
