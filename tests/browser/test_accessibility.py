@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.environment import CHECKOUT
-from tests.support.sites import Site
+from tests.support.sites import PASSWORD, Site
 
 FINISHED = "/studies/replies-simulated/"
 PAGES = [
@@ -93,17 +93,21 @@ def test_the_researchers_pages(demo, page, open_page, audit):
         assert "default-src 'self'" in response.headers["content-security-policy"]
         audit(page, path)
 
-    stranger = open_page()
-    stranger.set_content(page.request.get(f"{demo.url}{FINISHED}results/report.html").text())
-    audit(stranger, "the downloaded report")
-    stranger.goto(demo.url)
-    audit(stranger, "signing in")
-    for button in ("Create link", "Reset password"):
+    def follow_secret(button):
         page.goto(f"{demo.url}/account/")
-        with page.expect_navigation():
-            page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name=button).click()
         stranger.goto(page.locator(".success [data-copy]").get_attribute("data-copy"))
         audit(stranger, f"the link from {button}")
+
+    stranger = open_page()
+    stranger.goto(demo.url)
+    audit(stranger, "signing in")
+    follow_secret("Create link")
+    stranger.get_by_label("Choose a username").fill("grace")
+    stranger.get_by_label("Choose a password").fill(PASSWORD)
+    click(stranger, "Create account")
+    expect(stranger.get_by_label("Choose a username")).to_be_hidden(timeout=15_000)
+    follow_secret("Reset password")
     audit(page, "a new secret")
 
     page.goto(f"{demo.url}/new/")
@@ -112,6 +116,15 @@ def test_the_researchers_pages(demo, page, open_page, audit):
     )
     expect(page.get_by_role("button", name="Start study")).to_be_visible(timeout=20_000)
     audit(page, "reviewing files")
+
+
+def test_the_saved_report(demo, page, audit, tmp_path):
+    judgments, report = tmp_path / "judgments.csv", tmp_path / "report.html"
+    exported = demo.run("export", "replies-simulated", "--format", "csv")
+    judgments.write_text(exported, encoding="utf-8", newline="")
+    demo.run("analyze", judgments, "--html", report)
+    page.goto(report.as_uri())
+    audit(page, "the report")
 
 
 def test_the_annotators_screens(demo, page, audit):
