@@ -63,7 +63,9 @@ def count_checks(study: Study) -> dict[str, tuple[int, int, int]]:
 
 def list_skips(study: Study) -> QuerySet[Any]:
     """List skipped tasks: those reported as broken first, and then the newest."""
-    skipped = Assignment.objects.filter(annotator__study=study, state=Assignment.State.SKIPPED)
+    skipped: QuerySet[Any] = Assignment.objects.filter(
+        annotator__study=study, state=Assignment.State.SKIPPED
+    )
     fields = ["annotator__name", "task__item__key", "role", "order", "broken", "reason"]
     return skipped.order_by("-broken", "-answered_at", "id").values(*fields, "answered_at")
 
