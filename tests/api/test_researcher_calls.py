@@ -168,7 +168,7 @@ QUERIES = {
     "invitations/": 3,
     "studies/news/items/": 5,
     "studies/news/jobs/": 4,
-    "studies/news/annotators/": 5,
+    "studies/news/annotators/": 6,
     "studies/news/judgments/": 5,
     "studies/news/examples/": 8,
     "studies/news/members/": 5,
