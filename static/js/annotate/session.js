@@ -203,7 +203,7 @@ export class Session {
     this.#form = null;
     this.#deafUntil = 0;
     showStatus("");
-    showProgress(reply.progress ?? undefined);
+    showProgress(reply.consent || reply.background ? {} : (reply.progress ?? {}));
     this.#showNavigation({ resume: reply.answered });
     if (reply.state !== "background" && earlier?.state === "background") {
       this.#drafts.discard("background");
