@@ -13,6 +13,7 @@ from annotation.errors import InputError
 from annotation.formats.contents import detect_contents
 from annotation.formats.definition import Definition, parse_definition
 from annotation.formats.judgments import FoundQuestion, JudgmentSet, describe_scale, read_judgments
+from annotation.formats.judgments.metadata import PERSONAL_PREFIX
 from annotation.formats.outputs import OutputSet, read_outputs
 from annotation.formats.problems import Problems, quote, quote_all
 from annotation.formats.source import SourceFile
@@ -261,7 +262,10 @@ def _drop_known(study: Study, rows: list[JudgmentRow]) -> tuple[list[JudgmentRow
 
 def _add_items(study: Study, rows: Sequence[JudgmentRow]) -> tuple[dict[str, int], int]:
     """Return every item's id, and how many are new. Known items gain the metadata they lack."""
-    described = {row.item: row.metadata for row in rows}
+    described = {
+        item: [pair for pair in metadata if not pair[0].startswith(PERSONAL_PREFIX)]
+        for item, metadata in {row.item: row.metadata for row in rows}.items()
+    }
     ids = {}
     for key, item_id, metadata in study.items.values_list("key", "id", "metadata"):
         ids[key] = item_id

@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from annotation.errors import NotFoundError
 from annotation.models import Annotator, Study, Task
 
 
@@ -13,7 +14,8 @@ def lock_study(study: Study) -> None:
 
 def lock_annotator(annotator: Annotator) -> Annotator:
     """Return the annotator and their study as they are once the lock is held."""
-    list(_lock_annotators().filter(id=annotator.id).values_list("id"))
+    if not list(_lock_annotators().filter(id=annotator.id).values_list("id")):
+        raise NotFoundError("This annotator has been erased.")
     # A second statement, since one that waited for a lock still sees the study as it was.
     return Annotator.objects.select_related("study").get(id=annotator.id)
 

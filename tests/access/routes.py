@@ -7,6 +7,7 @@ ANNOTATOR = "annotator"
 RESEARCHER = "any researcher"
 OWN = "the researcher who made the object"
 ADMINISTRATOR = "administrator"
+EDITORS = "the study's editors and owners"
 STUDY = "the study's team"
 
 
@@ -35,14 +36,20 @@ ACCESS = {
         api-reset""",
     STUDY: """api-annotator api-examples api-export api-figure api-items api-job api-jobs
         api-judgments api-members api-preview api-results api-study-file download-result
-        examples export export-file import judgments-csv overview preview results study-file""",
+        examples export export-file import judgments-csv overview
+        preview results study-file api-pay api-skips""",
+    EDITORS: "api-payments payments",
 }
 
 # Routes of a study that change it.
 CHANGES = {
     "add-files": [post(files=OUTPUTS)],
     "annotators": [post(names="newcomer")],
-    "change-annotator": [post(action="exclude"), post(action="revoke")],
+    "change-annotator": [
+        post(action="exclude"),
+        post(action="revoke"),
+        post(action="erase", confirmation="secret-person"),
+    ],
     "copy-study": [post()],
     "delete-study": [post(confirmation=NAME)],
     "move-study": [post(state="paused")],
@@ -56,6 +63,7 @@ CHANGES = {
     ],
     "api-annotators": [post(names=["newcomer"])],
     "api-copy": [post()],
+    "api-erase": [post(confirmation="secret-person")],
     "api-exclude": [post()],
     "api-invitation": [Change("delete")],
     "api-invitations": [post(role="owner")],

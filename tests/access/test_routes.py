@@ -20,6 +20,7 @@ from tests.access.routes import (
     ADMINISTRATOR,
     ANNOTATOR,
     CHANGES,
+    EDITORS,
     LEVELS,
     NAME,
     OUTPUTS,
@@ -165,7 +166,7 @@ def test_to_an_outsider_foreign_and_missing_objects_are_the_same(world):
     outsider = Visitor(make_researcher("outsider"))
     missing = world.values | {"name": "absent-study", "batch": uuid.uuid4(), "token_id": MISSING_ID}
     before = read_tables()
-    for route in select(STUDY, OWN):
+    for route in select(STUDY, EDITORS, OWN):
         statuses = set()
         for change in list_requests(route):
             foreign, absent = (outsider.send(route, v, change) for v in [world.values, missing])
@@ -174,7 +175,7 @@ def test_to_an_outsider_foreign_and_missing_objects_are_the_same(world):
             assert foreign.text.replace(NAME, "absent-study") == absent.text, (route, change)
         assert 404 in statuses, route
         assert statuses <= {404, 405}, route
-    for route in set(ROUTES) - set(select(STUDY, OWN, PUBLIC)):
+    for route in set(ROUTES) - set(select(STUDY, EDITORS, OWN, PUBLIC)):
         for change in METHODS:
             reply = outsider.send(route, world.values, change)
             assert_tells_nothing(reply)
@@ -197,6 +198,8 @@ def test_an_id_from_another_study_is_missing_in_ones_own(world):
 
 def test_a_viewer_reads_all_but_links_and_changes_nothing(world):
     viewer = Visitor(world.viewer)
+    for route in select(EDITORS):
+        assert viewer.send(route, world.values, METHODS[0]).status == 403, route
     before = read_tables()
     for route in select(STUDY):
         for change in list_requests(route):

@@ -8,7 +8,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from annotation.analysis import build_results
 from annotation.api.annotators import AnnotatorSerializer
+from annotation.formats.judgments import read_judgments
+from annotation.formats.source import SourceFile
 from annotation.models import Annotator, Assignment, Role
 from annotation.selectors.access import OPERATOR
 from annotation.selectors.annotators import list_annotators
@@ -134,6 +137,8 @@ def test_options_split_results_and_pseudonyms_hide_the_rest(study):
     table = export(study, "csv")
     assert b"meta.annotator.level" in table
     assert b"Ambridge" not in table
+    rows = read_judgments(SourceFile("export.csv", table)).rows
+    assert build_results(rows)["questions"] == load_document(study)["questions"]
     for pseudonyms in (False, True):
         archive = zipfile.ZipFile(io.BytesIO(export(study, "archive", pseudonyms=pseudonyms)))
         whole = b"".join(map(archive.read, archive.namelist()))

@@ -7,13 +7,24 @@ from annotation.formats.judgments_csv import METADATA_PREFIX
 
 Metadata = tuple[tuple[str, str], ...]
 
+PERSONAL_PREFIX = "annotator."
+
 
 class ItemColumns:
     """Watches the spare columns, and gives up on each one that varies within an item."""
 
     def __init__(self, columns: Sequence[str], positions: Sequence[int]) -> None:
-        self.steady = {position: columns[position] for position in positions}
+        # These describe a row's annotator, and so do vary within an item.
+        self.personal = {
+            at: columns[at].removeprefix(METADATA_PREFIX)
+            for at in positions
+            if columns[at].startswith(METADATA_PREFIX + PERSONAL_PREFIX)
+        }
+        self.steady = {at: columns[at] for at in positions if at not in self.personal}
         self._first: dict[str, list[str]] = {}
+
+    def describe_person(self, row: list[str]) -> Metadata:
+        return tuple((key, row[at]) for at, key in self.personal.items() if row[at])
 
     def observe(self, item: str, row: list[str]) -> None:
         first = self._first.setdefault(item, row)

@@ -80,6 +80,8 @@ def read_rows(
             texts.observe(judgment, values, number)
         if spare.steady:
             spare.observe(item, row)
+        if spare.personal:
+            judgment = judgment._replace(metadata=spare.describe_person(row))
         yield judgment
     problems.warnings += timing.list_warnings() + texts.list_warnings()
 
