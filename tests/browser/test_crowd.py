@@ -179,7 +179,7 @@ def test_a_crowd_fills_every_task_exactly_and_each_person_earns_one_code(server,
 
 
 def test_background_answers_survive_a_reload_and_a_dropped_network(server, recruit):
-    _, arrive = recruit(background=BACKGROUND)
+    _, arrive = recruit(items=2, background=BACKGROUND)
     page = arrive(1)
     page.get_by_label("What is your work?").press_sequentially("i 1 nurse")
     click(page, "Continue")
