@@ -46,6 +46,22 @@ class JudgmentRow(NamedTuple):
         return (self.system,) if self.system else self.systems
 
 
+class ScoreRow(NamedTuple):
+    """One automatic metric's value for one output."""
+
+    item: str
+    system: str
+    metric: str
+    score: float | None  # None: the metric is undefined for this output.
+    truncated: bool = False
+    question: str = ""  # The one question that the score answers; empty for all.
+    better: str = ""  # LOWER, for a metric such as perplexity.
+    # To pool a system's score. BLEU: output length, reference length, 4 matches, 4 totals.
+    # Perplexity: summed negative log-probability, tokens.
+    counts: tuple[float, ...] = ()
+    settings: str = ""  # JSON. `"model_labelled": true` marks a model's answers to the questions.
+
+
 @dataclass(slots=True)
 class ItemRecord:
     """One input with its outputs by system. An absent output has no key; "" is a real output."""

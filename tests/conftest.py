@@ -1,6 +1,7 @@
 """Fixtures for the whole suite: a browser, real servers, and throwaway databases."""
 
 import contextlib
+import importlib.util
 import os
 
 import pytest
@@ -141,3 +142,10 @@ def production(_production):
 def site(request):
     """Each of the two stacks in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def neural():
+    """The `neural` extra. Its models are downloaded on first use."""
+    if not all(map(importlib.util.find_spec, ["torch", "sentence_transformers", "ot"])):
+        pytest.skip("the neural extra is not installed; `make test NEURAL=1` installs it")

@@ -160,6 +160,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ScoreRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('label', models.CharField(max_length=200)),
+                ('specification', models.TextField(default='')),
+                ('settings', models.TextField(default='')),
+                ('better', models.CharField(default='', max_length=10)),
+                ('tally', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='score_run', to='annotation.job')),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='score_runs', to='annotation.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Score',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('system', models.CharField(max_length=200)),
+                ('metric', models.CharField(max_length=250)),
+                ('question', models.CharField(default='', max_length=100)),
+                ('value', models.FloatField(null=True)),
+                ('truncated', models.BooleanField(default=False)),
+                ('counts', annotation.models.fields.ListField(default=tuple)),
+                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='scores', to='annotation.item')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='scores', to='annotation.scorerun')),
+            ],
+        ),
+        migrations.CreateModel(
             name='System',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -298,6 +326,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='annotator',
             constraint=models.UniqueConstraint(fields=('study', 'name'), name='one_annotator_per_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='scorerun',
+            constraint=models.UniqueConstraint(fields=('study', 'label'), name='one_run_per_label'),
+        ),
+        migrations.AddConstraint(
+            model_name='score',
+            constraint=models.UniqueConstraint(fields=('run', 'item', 'system', 'metric', 'question'), name='one_score_per_output'),
         ),
         migrations.AddConstraint(
             model_name='system',

@@ -12,6 +12,7 @@ from annotation.models.researchers import (
     Researcher,
     Role,
 )
+from annotation.models.scores import Score, ScoreRun
 from annotation.models.studies import Study, Wording
 from annotation.models.tasks import Assignment, Task
 from annotation.models.uploads import Upload
@@ -30,6 +31,8 @@ __all__ = [
     "Researcher",
     "Results",
     "Role",
+    "Score",
+    "ScoreRun",
     "Study",
     "System",
     "Task",

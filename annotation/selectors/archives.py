@@ -14,6 +14,8 @@ from annotation.models import (
     Item,
     Judgment,
     Output,
+    Score,
+    ScoreRun,
     Study,
     System,
     Task,
@@ -50,6 +52,8 @@ TABLES = [
     Table(Annotator, omit=("token", "lease_id", "reading", "reading_until")),
     Table(Assignment, "annotator__study"),
     Table(Judgment),
+    Table(ScoreRun, omit=("job",)),
+    Table(Score, "run__study"),
 ]
 LEFT_OUT = {
     "Invitation": "It is a secret of this instance.",

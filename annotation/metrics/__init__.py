@@ -1,0 +1,137 @@
+"""Automatic metrics, by name. Other packages add theirs as `panelist.metrics` entry points."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+
+from pydantic import ValidationError
+
+from annotation.errors import InputError
+from annotation.metrics.base import Context, Metric, Score
+from annotation.records import LOWER, ItemRecord, ScoreRow
+
+__all__ = ["Choice", "Context", "Metric", "Score", "choose_metric", "list_metrics", "load_metric"]
+
+_GROUP = "panelist.metrics"
+_BUILT_IN = {
+    "rouge1": "rouge:Rouge1",
+    "rouge2": "rouge:Rouge2",
+    "rougeL": "rouge:RougeL",
+    "rougeLsum": "rouge:RougeLsum",
+    "bleu": "bleu:Bleu",
+    "chrf": "bleu:Chrf",
+    "meteor": "meteor:Meteor",
+    "length": "length:Length",
+    "cosine": "cosine:Cosine",
+    "bertscore": "bertscore:BertScore",
+    "moverscore": "moverscore:MoverScore",
+    "blanc": "blanc:Blanc",
+    "supert": "supert:Supert",
+    "quality-estimator": "quality_estimator:QualityEstimator",
+    "perplexity": "perplexity:Perplexity",
+    "judge": "judge:Judge",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A metric with its options, and the name that its scores go by."""
+
+    name: str
+    label: str
+    metric: Metric
+
+    def select_items(self, items: Sequence[ItemRecord]) -> tuple[list[ItemRecord], list[str]]:
+        """Return the items that can be scored, and a warning about the others."""
+        usable = [item for item in items if item.outputs]
+        if not usable:
+            raise InputError(f"{self.name}: there are no outputs to score. Import their texts.")
+        total = len(usable)
+        if self.metric.needs_reference:
+            lacking, usable = "reference", [i for i in usable if any(map(str.strip, i.references))]
+        elif self.metric.needs_source:
+            lacking, usable = "source", [item for item in usable if item.source.strip()]
+        if not usable:
+            raise InputError(
+                f"{self.name} needs a {lacking}, and no item has one. Add a `{lacking}` column "
+                "to the outputs, or choose a metric that does without."
+            )
+        if left_out := total - len(usable):
+            return usable, [f"{self.name} left out {left_out:,} items that have no {lacking}."]
+        return usable, []
+
+    def describe(self) -> str:
+        return json.dumps(self.metric.describe(), sort_keys=True, ensure_ascii=False)
+
+    def score_batches(
+        self, items: Sequence[ItemRecord], context: Context
+    ) -> Iterator[tuple[float, list[ScoreRow]]]:
+        """Yield the share done so far, with each batch's rows."""
+        settings, size = self.describe(), self.metric.batch_items or len(items) or 1
+        better = LOWER if self.metric.lower_is_better else ""
+        for start in range(0, len(items), size):
+            rows = [
+                ScoreRow(
+                    score.item,
+                    score.system,
+                    f"{self.label}_{score.part}" if score.part else self.label,
+                    score.value,
+                    score.truncated,
+                    score.question,
+                    better,
+                    score.counts,
+                    settings,
+                )
+                for score in self.metric.score(items[start : start + size], context)
+            ]
+            yield min(start + size, len(items)) / len(items), rows
+
+
+def list_metrics() -> list[str]:
+    return list(_find_entries())
+
+
+def load_metric(name: str) -> type[Metric]:
+    entries = _find_entries()
+    if name not in entries:
+        raise InputError(f'There is no metric "{name}". There are: {", ".join(entries)}.')
+    found: type[Metric] = entries[name].load()
+    return found
+
+
+def choose_metric(specification: str) -> Choice:
+    """Read `NAME[:option=value]...`. The option `label` names the scores."""
+    given, *pieces = specification.strip().split(":")
+    name = next((known for known in list_metrics() if known.lower() == given.lower()), given)
+    options: dict[str, str] = {}
+    key = ""
+    for piece in pieces:
+        if "=" in piece:
+            key, _, value = piece.partition("=")
+            options[key.strip()] = value.strip()
+        elif key:  # A colon within a value, as in a Windows path.
+            options[key.strip()] += f":{piece}"
+        else:
+            raise InputError(f'{name}: write options as in {name}:option=value, not "{piece}".')
+    label, kind = options.pop("label", name), load_metric(name)
+    if not 0 < len(label) <= 100 or not label.isprintable():
+        raise InputError(f"{name}, label: give 1 to 100 printable characters.")
+    try:
+        return Choice(name, label, kind.model_validate(options))
+    except ValidationError as error:
+        known = ", ".join([*kind.model_fields, "label"])
+        raise InputError(
+            f"{name}, {', '.join(map(str, problem['loc']))}: "
+            + (
+                f"unknown option; use {known}."
+                if problem["type"] == "extra_forbidden"
+                else problem["msg"]
+            )
+            for problem in error.errors()
+        ) from None
+
+
+def _find_entries() -> dict[str, EntryPoint]:
+    entries = {n: EntryPoint(n, f"{__name__}.{path}", _GROUP) for n, path in _BUILT_IN.items()}
+    return entries | {e.name: e for e in entry_points(group=_GROUP) if e.name not in entries}

@@ -1,0 +1,67 @@
+"""What every automatic metric has in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from annotation.questions import Question
+from annotation.questions.base import Section
+from annotation.records import ItemRecord, JudgmentRow
+
+
+class Score(NamedTuple):
+    """One value for one output."""
+
+    item: str
+    system: str
+    value: float | None
+    """None where the metric is undefined, as for some empty outputs."""
+    truncated: bool = False
+    part: str = ""
+    """Names a further figure of the same metric: part "recall" of rouge1 is `rouge1_recall`."""
+    question: str = ""
+    """The one question that the score answers, if it is not about them all."""
+    counts: tuple[float, ...] = ()
+    """What a system's score is pooled from, where it is not the mean of its outputs' scores."""
+
+
+@dataclass
+class Context:
+    """What a metric may know of the study, besides the texts."""
+
+    instructions: str = ""
+    questions: Sequence[Question] = ()
+    judgments: Sequence[JudgmentRow] = ()
+    """Counted judgments. Given only to a metric with `needs_judgments`."""
+    tally: dict[str, int] = field(default_factory=dict)
+    """Counts to show the researcher, such as "calls". They survive an interrupted job."""
+
+
+class Metric(Section):
+    """A metric with its options, which are its fields. Making one loads nothing."""
+
+    summary: ClassVar[str]
+    """One plain sentence on what it measures."""
+    needs_reference: ClassVar[bool] = False
+    needs_source: ClassVar[bool] = False
+    needs_judgments: ClassVar[bool] = False
+    lower_is_better: ClassVar[bool] = False
+    slow: ClassVar[bool] = False
+    """Runs a model, and so has a queue of its own."""
+
+    @property
+    def batch_items(self) -> int | None:
+        """How many items to score between saves; None if all must be seen at once."""
+        return 8 if self.slow else 200
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Return all that decides the values: options, model, revision and library versions.
+
+        It may load the model, and raises PanelistError, saying what to do, if something is missing.
+        """
+
+    @abstractmethod
+    def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
+        """Score every output of the items. Each has a reference or a source if one is needed."""
