@@ -30,31 +30,31 @@ def write_entries_csv(
 
     Excel needs the byte-order mark to read accents.
     """
-    header = map(_format_text, columns.names)
+    header = map(format_text, columns.names)
     yield ("\ufeff" if bom else "") + ",".join(header) + "\r\n"
     # Names repeat from row to row. Comments and times do not, and would only fill the cache.
-    name = lru_cache(maxsize=4096)(_format_text)
-    number = lru_cache(maxsize=4096)(_format_number)
+    name = lru_cache(maxsize=4096)(format_text)
+    number = lru_cache(maxsize=4096)(format_number)
 
     @lru_cache(maxsize=4096)
     def names(listed: tuple[str, ...]) -> str:
-        return _format_text(join_names(listed))
+        return format_text(join_names(listed))
 
     @lru_cache(maxsize=4096)
     def describe(metadata: tuple[tuple[str, str], ...]) -> str:
         values = dict(metadata)
-        return "".join("," + _format_text(values.get(key, "")) for key in columns.facets)
+        return "".join("," + format_text(values.get(key, "")) for key in columns.facets)
 
     lines: list[str] = []
     size = 0
     for row, texts in entries:
-        shown = "".join("," + _format_text(t or "") for t in list_texts(texts)) if texts else ""
+        shown = "".join("," + format_text(t or "") for t in list_texts(texts)) if texts else ""
         line = (
             f"{name(row.item)},{name(row.annotator)},{name(row.question)},{name(row.kind)},"
             f"{name(row.system_a)},{name(row.system_b)},{name(row.winner)},{name(row.system)},"
             f"{number(row.rating)},{number(row.scale_min)},{number(row.scale_max)},"
-            f"{number(row.seconds)},{_format_text(row.submitted_at)},"
-            f"{_format_text(row.comment)},{name(row.excluded)},{name(row.margin)},"
+            f"{number(row.seconds)},{format_text(row.submitted_at)},"
+            f"{format_text(row.comment)},{name(row.excluded)},{name(row.margin)},"
             f"{names(row.systems)},{names(row.best)},{names(row.worst)},{name(row.better)},"
             f"{'|'.join(map(str, row.lengths))}{describe(row.metadata)}{shown}\r\n"
         )
@@ -67,7 +67,7 @@ def write_entries_csv(
         yield "".join(lines)
 
 
-def _format_text(text: str) -> str:
+def format_text(text: str) -> str:
     if not text:
         return ""
     cell = escape_cell(text)
@@ -76,7 +76,7 @@ def _format_text(text: str) -> str:
     return cell
 
 
-def _format_number(value: float | None) -> str:
+def format_number(value: float | None) -> str:
     if value is None or not math.isfinite(value):
         return ""
     return str(int(value)) if value == int(value) else repr(float(value))

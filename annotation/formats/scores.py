@@ -1,0 +1,168 @@
+"""Metrics' scores as a table: one value for one output on each row."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from annotation.formats.columns import describe_columns, list_expected, match_columns
+from annotation.formats.judgments import cells
+from annotation.formats.judgments.cells import CellError
+from annotation.formats.judgments.layout import ALIASES as JUDGMENT_ALIASES
+from annotation.formats.judgments_csv import format_number, format_text
+from annotation.formats.problems import Problems, quote, quote_all
+from annotation.formats.source import SourceFile
+from annotation.formats.spreadsheet import unescape_cell
+from annotation.formats.tables import INDEX_COLUMN, Table, fold_name, read_table
+from annotation.formats.tables.frame import read_frame
+from annotation.records import LOWER, ScoreRow
+
+_REQUIRED = ("item", "system", "metric", "score")
+_ALIASES = {
+    **dict.fromkeys(ScoreRow._fields, ()),
+    "item": JUDGMENT_ALIASES["item"],
+    "system": JUDGMENT_ALIASES["system"],
+    "metric": ("metric_name",),
+    "score": ("value",),
+}
+_FLAGS = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+_DIRECTIONS = {LOWER: LOWER, "higher": "higher"}
+_LONGEST_QUESTION = 100
+
+
+@dataclass(frozen=True)
+class ScoreSet:
+    rows: list[ScoreRow]
+    warnings: list[str]
+
+
+def read_scores(file: SourceFile | Any, *, columns: Mapping[str, str] | None = None) -> ScoreSet:
+    """Read a file or a pandas DataFrame, or raise one InputError that lists what is wrong with it.
+
+    `columns` may have been written for a judgments file: what does not apply here is passed over.
+    """
+    problems = Problems()
+    mapping = {fold_name(ours): theirs for ours, theirs in (columns or {}).items()}
+    if isinstance(file, SourceFile):
+        table = read_table(file, list_expected(_ALIASES, mapping), problems)
+    else:
+        table = read_frame(file)
+    roles = _find_roles(table, mapping, problems)
+    rows: dict[tuple[str, ...], tuple[int, ScoreRow]] = {}
+    firsts: dict[str, tuple[int, ScoreRow]] = {}
+    repeats = 0
+    for number, values in table.rows:
+        try:
+            row = _read_row({role: _spell(values[at]) for role, at in roles.items()})
+            _check_alike(row, *firsts.setdefault(row.metric, (number, row)), table.unit)
+            key = (row.item, row.system, row.metric, row.question)
+            at, earlier = rows.setdefault(key, (number, row))
+            if earlier != row:
+                raise CellError("score", f"{table.unit} {at} gives this output another score")
+            repeats += earlier is not row
+        except CellError as error:
+            problems.add(f"{table.locate(number, table.columns[roles[error.role]])}: {error}.")
+    problems.raise_errors()
+    if not rows:
+        problems.stop(f"{table.name}: there are no scores under the header.")
+    if repeats:
+        problems.warn(f"{table.name}: repeated rows were read once. Repeats: {repeats:,}.")
+    return ScoreSet([row for _, row in rows.values()], problems.warnings)
+
+
+def write_scores_csv(rows: Iterable[ScoreRow], *, bom: bool = False) -> Iterator[str]:
+    """Yield the file's lines, to be written as UTF-8 with no translation of line endings."""
+    yield ("\ufeff" if bom else "") + ",".join(ScoreRow._fields) + "\r\n"
+    text = lru_cache(maxsize=4096)(format_text)
+    for row in rows:
+        yield (
+            f"{text(row.item)},{text(row.system)},{text(row.metric)},{format_number(row.score)},"
+            f"{'true' if row.truncated else 'false'},{text(row.question)},{row.better},"
+            f"{format_text('|'.join(map(format_number, row.counts)))},{text(row.settings)}\r\n"
+        )
+
+
+def _find_roles(table: Table, mapping: Mapping[str, str], problems: Problems) -> dict[str, int]:
+    present = set(map(fold_name, table.columns))
+    usable = {o: t for o, t in mapping.items() if o in _ALIASES and fold_name(t) in present}
+    roles = match_columns(table, _ALIASES, usable, problems)
+    if lacking := [role for role in _REQUIRED if role not in roles]:
+        problems.stop(
+            f"{table.name}: scores need the columns item, system, metric and score, and this file "
+            f"lacks {quote_all(lacking)}. {describe_columns(table)}"
+        )
+    spare = [name for at, name in enumerate(table.columns) if at not in roles.values()]
+    if spare := [name for name in spare if name != INDEX_COLUMN]:
+        problems.warn(f"{table.name}: these columns were not read: {quote_all(spare)}.")
+    return roles
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, dict):
+        return json.dumps(value, sort_keys=True, ensure_ascii=False)
+    return unescape_cell(cells.write_cell(value))
+
+
+def _read_row(cell: Mapping[str, str]) -> ScoreRow:
+    item, metric = cell["item"].strip(), cells.read_name("metric", cell["metric"])
+    if not item:
+        raise CellError("item", "the item's id is empty")
+    if not metric:
+        raise CellError("metric", "the metric's name is empty")
+    better = cells.read_keyword("better", cell.get("better", ""), _DIRECTIONS)
+    return ScoreRow(
+        item,
+        cells.read_system("system", cell["system"]),
+        metric,
+        _read_score(cell["score"]),
+        cells.read_keyword("truncated", cell.get("truncated", ""), _FLAGS) == "true",
+        cells.read_name("question", cell.get("question", ""), longest=_LONGEST_QUESTION),
+        LOWER if better == LOWER else "",
+        _read_counts(cell.get("counts", "")),
+        _read_settings(cell.get("settings", "")),
+    )
+
+
+def _read_score(cell: str) -> float | None:
+    # Unlike a rating, a perplexity can be of any size.
+    try:
+        if "_" not in cell and math.isfinite(number := float(cell)):
+            return number
+    except ValueError:
+        pass
+    return cells.read_number("score", cell, below_thousand=cell.count(",") == 1)
+
+
+def _read_counts(cell: str) -> tuple[float, ...]:
+    if cells.is_absent(cell):
+        return ()
+    counts = [cells.read_number("counts", piece) for piece in cell.split("|")]
+    if None in counts:
+        raise CellError("counts", f"{quote(cell)} is not a list of numbers joined by |")
+    return tuple(count for count in counts if count is not None)
+
+
+@lru_cache(maxsize=256)
+def _read_settings(cell: str) -> str:
+    if cells.is_absent(cell):
+        return ""
+    try:
+        settings = json.loads(cell)
+    except (ValueError, RecursionError):
+        settings = None
+    if not isinstance(settings, dict):
+        raise CellError("settings", f"{quote(cell)} is not a JSON object")
+    return cell.strip()
+
+
+def _check_alike(row: ScoreRow, number: int, first: ScoreRow, unit: str) -> None:
+    """One name stands for one way of scoring, or its correlations would mean nothing."""
+    for role in ("settings", "better"):
+        if getattr(row, role) != getattr(first, role):
+            raise CellError(
+                role,
+                f"this differs from {unit} {number}, which is also {quote(row.metric)}. "
+                "Give each way of scoring its own metric name",
+            )
