@@ -5,7 +5,8 @@ WORKDIR /source
 COPY requirements.txt .
 RUN /opt/panelist/bin/pip install --no-cache-dir --requirement requirements.txt
 COPY . .
-RUN /opt/panelist/bin/pip install --no-cache-dir --no-deps .
+ARG EXTRAS=""
+RUN /opt/panelist/bin/pip install --no-cache-dir ".${EXTRAS}"
 
 FROM python:3.13-slim
 RUN useradd --create-home --uid 10001 panelist && install -d -o panelist -g panelist /data

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 PORT ?= 8000
+TESTED := $(VENV)/.$(if $(NEURAL),neural,development)
+PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
@@ -9,15 +11,16 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 help:
 	@echo "make demo    serve the example studies (PORT=$(PORT))"
 	@echo "make test    run every test, then the database tests again on PostgreSQL"
+	@echo "             NEURAL=1 also installs PyTorch and tests the metrics that run a model"
 	@echo "make lint    check style, types, import layers and migrations"
 	@echo "make check   lint, then test"
 
 demo: $(VENV)/.runtime
 	$(BIN)/panelist demo --port $(PORT)
 
-test: $(VENV)/.development
-	$(BIN)/pytest
-	TEST_DATABASE=postgres $(BIN)/pytest
+test: $(TESTED)
+	$(PYTEST)
+	TEST_DATABASE=postgres $(PYTEST)
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
@@ -38,4 +41,8 @@ $(VENV)/.runtime: pyproject.toml requirements.txt requirements-dev.txt
 
 $(VENV)/.development: $(VENV)/.runtime
 	$(PIP) install --quiet --no-compile --requirement requirements-dev.txt
+	@touch $@
+
+$(VENV)/.neural: $(VENV)/.development requirements-neural.txt
+	$(PIP) install --quiet --no-compile --requirement requirements-neural.txt
 	@touch $@

@@ -53,6 +53,23 @@ services:
       timeout: 30s
       start_period: 60s
 
+  # Metrics that run a model: `docker compose --profile models up --build --detach`.
+  models:
+    <<: *panelist
+    profiles: [models]
+    build: {context: ., args: {EXTRAS: "[neural]"}}
+    command:
+      [celery, -A, annotation.worker, worker, --queues, models, --concurrency, "1",
+       --hostname, models@%h, --loglevel, INFO]
+    environment:
+      <<: *settings
+      HF_HOME: /data/models
+      PANELIST_JUDGE_KEY: ${PANELIST_JUDGE_KEY:-}
+      PANELIST_JUDGE_MODEL: ${PANELIST_JUDGE_MODEL:-}
+      PANELIST_JUDGE_URL: ${PANELIST_JUDGE_URL:-}
+    depends_on:
+      web: {condition: service_healthy}
+
   postgres:
     image: postgres:15
     restart: unless-stopped

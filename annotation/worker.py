@@ -27,9 +27,10 @@ def start_embedded() -> threading.Event:
     from annotation import queue
 
     threads = ThreadPoolExecutor(2, thread_name_prefix="job")
+    model_thread = ThreadPoolExecutor(1, thread_name_prefix="model")
 
     def send(job_id: int, kind: str) -> None:
-        threads.submit(run_job, job_id)
+        (model_thread if kind == queue.SLOW_KIND else threads).submit(run_job, job_id)
 
     return queue.start_dispatcher(send)
 
@@ -43,6 +44,8 @@ def _make_celery_app() -> Any:
         django.setup()
     if not settings.REDIS_URL:
         raise SystemExit("Set REDIS_URL to run a worker. Without it, the server runs its own jobs.")
+
+    from annotation import queue
 
     app = Celery("panelist", broker=settings.REDIS_URL)
     # A message is only a nudge. The job's row holds its state, its retries and its result.
@@ -58,11 +61,10 @@ def _make_celery_app() -> Any:
     task = app.task(name="panelist.run_job")(run_job)
 
     def send(job_id: int, kind: str) -> None:
-        task.apply_async([job_id], expires=60)
+        name = "models" if kind == queue.SLOW_KIND else "default"
+        task.apply_async([job_id], queue=name, expires=60)
 
     def dispatch(**details: Any) -> None:
-        from annotation import queue
-
         queue.start_dispatcher(send)
 
     signals.worker_ready.connect(dispatch, weak=False)

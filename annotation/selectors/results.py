@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db.models import Exists, Q
 from django.utils import timezone
 
 from annotation import queue
@@ -45,4 +46,7 @@ def check_freshness(study: Study) -> Freshness:
 def is_work_waiting(study: Study) -> bool:
     """Tell whether a job is long overdue, which means that no worker is taking them."""
     overdue = timezone.now() - _OVERDUE
-    return study.jobs.filter(state__in=queue.PENDING, due_at__lt=overdue).exists()
+    waiting = study.jobs.filter(state__in=queue.PENDING, due_at__lt=overdue)
+    # Models take turns, so one may wait long behind another with nothing wrong.
+    busy = Job.objects.filter(kind=queue.SLOW_KIND, state=Job.State.RUNNING, due_at__gt=overdue)
+    return waiting.filter(~Q(kind=queue.SLOW_KIND) | ~Exists(busy)).exists()

@@ -10,13 +10,15 @@ from django.utils import timezone
 from annotation import queue
 from annotation.errors import PanelistError
 from annotation.models import Job
-from annotation.services import results, uploads
+from annotation.services import results, scoring, uploads
 
 logger = logging.getLogger(__name__)
 
 KINDS: dict[str, Callable[[Job], str | None]] = {
     "results": results.run_results_job,
     "import": uploads.run_import_job,
+    scoring.JOB_KIND: scoring.run_scoring_job,
+    queue.SLOW_KIND: scoring.run_scoring_job,
 }
 """Each kind's work, which may return a message for the researcher."""
 

@@ -1,0 +1,41 @@
+"""A study's scores, and the runs that made them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet
+
+from annotation.errors import NotFoundError
+from annotation.models import Score, ScoreRun, Study
+from annotation.records import ScoreRow
+
+
+def list_runs(study: Study) -> QuerySet[Any]:
+    """Each run with its job, and how many of its scores are `scored`, `missing` and `truncated`."""
+    main = Q(scores__metric=F("label"))
+    runs: QuerySet[Any] = study.score_runs.select_related("job").annotate(
+        scored=Count("scores", filter=main & Q(scores__value__isnull=False)),
+        missing=Count("scores", filter=main & Q(scores__value=None)),
+        truncated=Count("scores", filter=main & Q(scores__truncated=True)),
+    )
+    return runs.order_by("id")
+
+
+def get_run(study: Study, run_id: int) -> ScoreRun:
+    run: ScoreRun | None = list_runs(study).filter(id=run_id).first()
+    if run is None:
+        raise NotFoundError("There is no such metric in this study.")
+    return run
+
+
+def iterate_scores(study: Study) -> Iterator[ScoreRow]:
+    runs = {run.id: run for run in study.score_runs.all()}
+    stored = Score.objects.filter(run__in=list(runs)).order_by("run", "id")
+    rows = stored.values_list(
+        "run_id", "item__key", "system", "metric", "value", "truncated", "question", "counts"
+    )
+    for run_id, item, system, metric, value, truncated, question, counts in rows.iterator():
+        run = runs[run_id]
+        yield ScoreRow(
+            item, system, metric, value, truncated, question, run.better, counts, run.settings
+        )

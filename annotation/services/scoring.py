@@ -1,0 +1,184 @@
+"""Computing and importing automatic metrics' scores."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.db import transaction
+
+from annotation import queue
+from annotation.errors import ConflictError, ForbiddenError, InputError
+from annotation.formats.problems import Problems, quote
+from annotation.metrics import Choice, Context, choose_metric
+from annotation.models import Job, Role, Score, ScoreRun, Study
+from annotation.records import LOWER, ItemRecord, ScoreRow
+from annotation.selectors.access import OPERATOR, Caller, require_role
+from annotation.selectors.judgments import iterate_rows
+from annotation.selectors.outputs import load_outputs
+from annotation.services import results
+from annotation.services.job_progress import publish_progress, report_progress
+
+JOB_KIND = "score"
+# These make the server download a model or read a folder.
+_RESTRICTED_OPTIONS = ("model", "wordnet")
+
+
+@transaction.atomic
+def start_scoring(*, caller: Caller, study: Study, specification: str) -> ScoreRun:
+    """Have a job score every output. Asked again, it scores those that have been added since."""
+    require_role(caller, study, Role.EDITOR)
+    choice = choose_metric(specification)
+    _check_options(caller, choice)
+    choice.select_items(load_outputs(study).items)
+    better = LOWER if choice.metric.lower_is_better else ""
+    run, _ = ScoreRun.objects.select_for_update().get_or_create(
+        study=study, label=choice.label, defaults={"specification": specification, "better": better}
+    )
+    earlier = choose_metric(run.specification) if run.specification else None
+    # A larger budget changes no value, and is how a judge that ran out is continued.
+    if earlier is None or _get_identity(earlier) != _get_identity(choice):
+        raise ConflictError(
+            f'The study has other scores named "{choice.label}", and settings are never mixed. '
+            f"Delete those, or add :label=NAME to keep both."
+        )
+    run.specification = specification
+    _enqueue(run, choice)
+    return run
+
+
+@transaction.atomic
+def retry_run(*, caller: Caller, run: ScoreRun) -> None:
+    require_role(caller, run.study, Role.EDITOR)
+    if not run.specification:
+        raise ConflictError("These scores were imported, so they cannot be computed here.")
+    _enqueue(ScoreRun.objects.select_for_update().get(id=run.id), choose_metric(run.specification))
+
+
+@transaction.atomic
+def delete_run(*, caller: Caller, run: ScoreRun) -> None:
+    """A job that is under way stops at the end of its batch."""
+    require_role(caller, run.study, Role.EDITOR)
+    ScoreRun.objects.filter(id=run.id).delete()
+    Job.objects.filter(id=run.job_id or 0).delete()
+    results.request_results(run.study_id)
+
+
+@transaction.atomic
+def import_scores(*, caller: Caller, study: Study, rows: Sequence[ScoreRow]) -> int:
+    """Add scores, replacing any that the same import gave before. Return how many there were."""
+    require_role(caller, study, Role.EDITOR)
+    items = dict(study.items.values_list("key", "id"))
+    _refuse_unknown(rows, items, set(study.systems.values_list("name", flat=True)))
+    by_metric: dict[str, list[ScoreRow]] = defaultdict(list)
+    for row in rows:
+        by_metric[row.metric].append(row)
+    computed = Score.objects.filter(run__study=study).exclude(run__specification="")
+    taken = set(computed.values_list("metric", flat=True).distinct())
+    for metric, scores in by_metric.items():
+        if len(metric) > 200 or any(len(row.question) > 100 for row in scores):
+            raise InputError(f"Metric {quote(metric)}: its name, or a question's, is too long.")
+        recorded = {"settings": scores[0].settings, "better": scores[0].better}
+        run, _ = ScoreRun.objects.get_or_create(study=study, label=metric, defaults=recorded)
+        if metric in taken or run.specification or run.settings != scores[0].settings:
+            raise InputError(
+                f"Metric {quote(metric)}: the study has scores of that name with other settings. "
+                "Delete those, or give these another name."
+            )
+        _store(run, scores, items)
+    results.request_results(study.id)
+    return len(rows)
+
+
+def run_scoring_job(job: Job) -> str:
+    """Score the items that lack scores. Each batch is saved, so an interruption loses only one."""
+    run = ScoreRun.objects.filter(job=job).first()
+    if run is None:
+        return "These scores were deleted."
+    study, choice = job.study, choose_metric(run.specification)
+    items, warnings = choice.select_items(load_outputs(study).items)
+    _record_settings(run, choice)
+    if choice.metric.batch_items is not None:
+        items = _find_unscored(run, items)
+    context = Context(study.definition.instructions, study.definition.questions, tally=run.tally)
+    if choice.metric.needs_judgments:
+        context.judgments = [row for row in iterate_rows(study) if not row.excluded]
+    ids = dict(study.items.values_list("key", "id"))
+    try:
+        with publish_progress(job):
+            for share, rows in choice.score_batches(items, context):
+                with transaction.atomic():
+                    if not ScoreRun.objects.filter(job=job).update(tally=context.tally):
+                        return "These scores were deleted."
+                    _store(run, rows, ids)
+                report_progress(share)
+    finally:
+        ScoreRun.objects.filter(job=job).update(tally=context.tally)
+        results.request_results(study.id)
+    return " ".join(warnings)
+
+
+def _check_options(caller: Caller, choice: Choice) -> None:
+    if caller is OPERATOR or caller.is_superuser:
+        return
+    fields = type(choice.metric).model_fields
+    for option in _RESTRICTED_OPTIONS:
+        if option in fields and getattr(choice.metric, option) != fields[option].default:
+            raise ForbiddenError(f"Only the administrator can set the option {option}.")
+
+
+def _get_identity(choice: Choice) -> object:
+    return choice.name, choice.metric.model_dump(exclude={"budget"})
+
+
+def _enqueue(run: ScoreRun, choice: Choice) -> None:
+    if run.job is None or run.job.state not in queue.PENDING:
+        kind = queue.SLOW_KIND if choice.metric.slow else JOB_KIND
+        run.job = queue.enqueue(study_id=run.study_id, kind=kind)
+    run.save(update_fields=["specification", "job"])
+
+
+def _record_settings(run: ScoreRun, choice: Choice) -> None:
+    """Scores made with another revision of the model or a library are not mixed with new ones."""
+    if (settings := choice.describe()) != run.settings:
+        with transaction.atomic():
+            run.scores.all().delete()
+            ScoreRun.objects.filter(id=run.id).update(settings=settings)
+
+
+def _find_unscored(run: ScoreRun, items: list[ItemRecord]) -> list[ItemRecord]:
+    scored = set(run.scores.values_list("item__key", "system").iterator())
+    return [item for item in items if any((item.id, name) not in scored for name in item.outputs)]
+
+
+def _store(run: ScoreRun, rows: Iterable[ScoreRow], item_ids: Mapping[str, int]) -> None:
+    scores = [
+        Score(
+            run=run,
+            item_id=item_ids[row.item],
+            system=row.system,
+            metric=row.metric,
+            question=row.question,
+            value=row.score,
+            truncated=row.truncated,
+            counts=row.counts,
+        )
+        for row in rows
+    ]
+    Score.objects.bulk_create(
+        scores,
+        batch_size=1000,
+        update_conflicts=True,
+        update_fields=["value", "truncated", "counts"],
+        unique_fields=["run", "item", "system", "metric", "question"],
+    )
+
+
+def _refuse_unknown(rows: Sequence[ScoreRow], items: Mapping[str, int], systems: set[str]) -> None:
+    problems = Problems()
+    for kind, known, given in [
+        ("item", items, dict.fromkeys(row.item for row in rows)),
+        ("system", systems, dict.fromkeys(row.system for row in rows)),
+    ]:
+        for name in given:
+            if name not in known:
+                problems.add(f"Scores, {kind} {quote(name)}: the study has no such {kind}.")
+    problems.raise_errors()
