@@ -6,10 +6,12 @@ from typing import Any
 
 from annotation.analysis.annotators import Checks, describe_annotators
 from annotation.analysis.likert import is_missing_rating
+from annotation.analysis.metric_trial import try_metrics
 from annotation.analysis.registry import ANALYSES
+from annotation.analysis.score_tables import group_scores
 from annotation.analysis.splits import write_splits
 from annotation.errors import InputError
-from annotation.records import JudgmentRow
+from annotation.records import JudgmentRow, ScoreRow
 
 FORMAT = 1
 
@@ -18,11 +20,13 @@ _FEWEST_EFFECTS, _MOST_EFFECTS = 3, 50
 _EFFECT_ROWS = 500_000
 
 
-def build_results(rows: Iterable[JudgmentRow], checks: Checks | None = None) -> dict[str, Any]:
+def build_results(
+    rows: Iterable[JudgmentRow], checks: Checks | None = None, scores: Iterable[ScoreRow] = ()
+) -> dict[str, Any]:
     """Analyse every question. The document holds plain JSON types, and null for the undefined.
 
     The order of the rows sets the order of the questions and nothing else. Checks are no
-    rows, and reach nothing but the annotators' entries.
+    rows, and reach nothing but the annotators' entries; scores reach only the metrics'.
     """
     kinds: dict[str, str] = {}
     included: defaultdict[str, list[JudgmentRow]] = defaultdict(list)
@@ -41,7 +45,7 @@ def build_results(rows: Iterable[JudgmentRow], checks: Checks | None = None) -> 
         if not is_missing_rating(row):
             judgments[row.annotator] += 1
 
-    questions = {}
+    questions, metrics = {}, group_scores(scores)
     for question, kind in kinds.items():
         if kind not in ANALYSES:
             raise InputError(
@@ -50,7 +54,9 @@ def build_results(rows: Iterable[JudgmentRow], checks: Checks | None = None) -> 
         results = ANALYSES[kind](included[question], True)
         if kind != "comment":
             results |= write_splits(included[question], ANALYSES[kind])
-        questions[question] = {"kind": kind, **results, "metrics": {}}
+            results |= try_metrics(question, included[question], results, metrics)
+        results.setdefault("metrics", {})
+        questions[question] = {"kind": kind, **results}
     counted = [row for members in included.values() for row in members]
     people = describe_annotators(counted + excluded, checks or {})
     document = {

@@ -1,0 +1,81 @@
+"""The figures by which a metric, or a person, is held against the panel."""
+
+from typing import Any
+
+import numpy as np
+
+from annotation.analysis.estimates import write_number
+from annotation.stats.arrays import Floats, Ints, renumber
+from annotation.stats.clusters import MIN_ITEMS, Clusters
+from annotation.stats.correlations import CORRELATIONS, correlate_rows, level_rows
+from annotation.stats.means import Scale, estimate_means
+from annotation.stats.resampling import find_percentiles
+
+Figure = dict[str, Any]
+
+CHANCE = 0.5
+_NAMES = ("Pearson's r", "Spearman's ρ", "Kendall's τ-b")
+_FEWEST_SYSTEMS = 3
+_FEWEST_RESAMPLED = 5
+
+
+def write_mean(item: Ints, values: Floats, scale: Scale, method: str, undefined: str) -> Figure:
+    """Average the values that are not NaN. The test is against the middle of the scale."""
+    method += "; jackknife over items, for these annotators"
+    kept = ~np.isnan(values)
+    if not kept.any():
+        return _write(np.nan, np.nan, np.nan, method, f"undefined: {undefined}") | {"items": 0}
+    item = renumber(item[kept])[1]
+    nobody = np.zeros_like(item)
+    found = estimate_means(nobody, 1, values[kept], Clusters(item, nobody, item), scale)
+    note = f"no interval: fewer than {MIN_ITEMS} items" if found.items[0] < MIN_ITEMS else ""
+    figure = _write(found.value[0], found.low[0], found.high[0], method, note)
+    return figure | {"items": int(found.items[0]), "p_value": write_number(found.p_value[0])}
+
+
+def write_item_level(item: Ints, one: Floats, other: Floats, undefined: str) -> dict[str, Figure]:
+    return {
+        key: write_mean(item, values, (-1, 1), f"mean of {name} within each item", undefined)
+        for key, name, values in zip(CORRELATIONS, _NAMES, correlate_rows(one, other), strict=True)
+    }
+
+
+def write_system_level(human: Floats, metric: Floats, items: int) -> dict[str, Figure]:
+    """Correlate the systems' scores. The first rows are the data, and the rest are resamples."""
+    systems, figures = int((~np.isnan(human[0] + metric[0])).sum()), {}
+    for key, name, values in zip(CORRELATIONS, _NAMES, correlate_rows(human, metric), strict=True):
+        value, low, high, note = values[0], np.nan, np.nan, ""
+        if (~np.isnan(metric[0])).sum() < _FEWEST_SYSTEMS:
+            value, note = np.nan, "undefined: a correlation over systems takes at least three"
+        elif systems < _FEWEST_SYSTEMS:
+            value, note = np.nan, "undefined: comparisons do not link the scored systems"
+        elif np.isnan(value):
+            note = "undefined: people or the metric score every system the same"
+        elif items < _FEWEST_RESAMPLED:
+            note = f"no interval: fewer than {_FEWEST_RESAMPLED} items"
+        else:
+            low, high = find_percentiles(values[1:])
+            note = "no interval: undefined in many resamples" if np.isnan(low) else ""
+        method = f"{name} over systems; bootstrap over items, for these systems and annotators"
+        figures[key] = _write(value, np.minimum(low, value), np.maximum(high, value), method, note)
+    return figures
+
+
+def write_ranking(names: list[str], merit: Floats, shown: Floats) -> dict[str, Any]:
+    """List the systems that have a score, best first. Equal scores share a rank."""
+    level = level_rows(merit)
+    rank = 1 + (level > level[:, None]).sum(axis=1)
+    return {
+        names[code]: {"score": write_number(shown[code]), "rank": int(rank[code])}
+        for code in np.argsort(rank, kind="stable").tolist()
+        if not np.isnan(merit[code])
+    }
+
+
+def beats_chance(accuracy: Figure) -> bool:
+    return accuracy["low"] is not None and accuracy["low"] > CHANCE
+
+
+def _write(value: float, low: float, high: float, method: str, note: str) -> Figure:
+    numbers = {"value": write_number(value), "low": write_number(low), "high": write_number(high)}
+    return numbers | {"method": method} | ({"note": note} if note else {})

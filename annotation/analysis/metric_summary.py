@@ -1,0 +1,180 @@
+"""The metrics against each other and against one more annotator: can any stand in for people?"""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from annotation.analysis.estimates import write_number
+from annotation.analysis.metric_figures import (
+    CHANCE,
+    Figure,
+    beats_chance,
+    write_item_level,
+    write_mean,
+)
+from annotation.analysis.panel import Panel
+from annotation.analysis.wording import count_noun, describe_interval, join_names
+from annotation.stats.arrays import Floats
+from annotation.stats.ranks import SIGNIFICANCE, adjust_holm
+
+Entries = Mapping[str, dict[str, Any]]
+
+_MARGIN = 0.05  # How far a stand-in's accuracy may fall short of an annotator's.
+_BASELINE = "length"
+_UNSHARED = "no two annotators told the same outputs apart"
+
+
+def summarise_metrics(
+    panel: Panel, entries: Entries, merits: Mapping[str, Floats], results: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Sum up the whole metrics. Parts, such as precision, would only crowd the comparisons."""
+    wholes = {name: entry for name, entry in entries.items() if not entry["part_of"]}
+    ranked = [name for name, entry in wholes.items() if entry["accuracy"]["value"] is not None]
+    ranked.sort(key=lambda name: -wholes[name]["accuracy"]["value"])
+    skilled = [name for name in ranked if beats_chance(wholes[name]["accuracy"])]
+    human, comparisons = _measure_people(panel), _compare_metrics(panel, ranked, merits)
+    gaps = {name: _compare_with_annotator(panel, merits[name]) for name in skilled}
+    doubts = {name: _find_doubt(wholes[name], gaps[name], human["accuracy"]) for name in skilled}
+    stand_ins = [name for name in skilled if not doubts[name]]
+    best = next(iter(stand_ins or skilled), None)
+    if not ranked:
+        text = "No metric can be tested until people prefer one scored output to another."
+    elif best is None:
+        text = "No metric can stand in for people here: none is reliably better than chance."
+    else:
+        text = _describe_best(best, wholes[best]["accuracy"], doubts[best], stand_ins)
+        text += _describe_baseline(best, comparisons)
+    return {
+        "text": text,
+        "best": best,
+        "stand_ins": stand_ins,
+        "against_annotator": gaps,
+        "human": human,
+        "human_systems": _list_human_systems(results),
+        "comparisons": comparisons,
+        "warnings": _list_warnings(wholes),
+    }
+
+
+def _measure_people(panel: Panel) -> dict[str, Any]:
+    method = "share of the other annotators' preferences that one shares, ties counting half"
+    accuracy = write_mean(panel.held_out.item, panel.held_out.credit, (0, 1), method, _UNSHARED)
+    text = f"People's agreement with each other cannot be measured: {_UNSHARED}."
+    if accuracy["value"] is not None:
+        text = (
+            f"One annotator picks the output that the others preferred {accuracy['value']:.0%} "
+            f"of the time{describe_interval(accuracy, even=CHANCE, percent=True)}."
+        )
+    item_level = write_item_level(panel.cell_item, panel.own, panel.rest, _UNSHARED)
+    return {"accuracy": accuracy, "item_level": item_level, "text": text}
+
+
+def _compare_with_annotator(panel: Panel, merit: Floats) -> Figure:
+    pairs = panel.held_out
+    method = "the metric's accuracy minus one annotator's, both against the other annotators"
+    return write_mean(pairs.item, pairs.mark(merit) - pairs.credit, (-1, 1), method, _UNSHARED)
+
+
+def _find_doubt(entry: Mapping[str, Any], gap: Figure, human: Figure) -> str:
+    """Say why a metric that beats chance still cannot stand in, if it cannot."""
+    if entry["reverses"]:
+        return "it reverses a reliable human verdict"
+    if gap["low"] is None:
+        return "too few outputs were judged twice to compare it with an annotator"
+    if not beats_chance(human):
+        return "people do not reliably agree with each other, so there is no standard to meet"
+    if gap["low"] > -_MARGIN:
+        return ""
+    if gap["high"] < 0:
+        return f"it is {-100 * gap['value']:.0f} points behind a single annotator"
+    return "there are too few items to show that it is as good as an annotator"
+
+
+def _describe_best(name: str, accuracy: Figure, doubt: str, stand_ins: list[str]) -> str:
+    picks = (
+        f"picks the output that people preferred {accuracy['value']:.0%} of the time"
+        f"{describe_interval(accuracy, even=CHANCE, percent=True)}"
+    )
+    if doubt:
+        return (
+            "No metric has been shown to stand in for people here. "
+            f"The best, {name}, {picks}, but {doubt}."
+        )
+    return (
+        f"{join_names(stand_ins)} can stand in for one annotator on outputs like these. "
+        f"{name} {picks}, and reverses no reliable human verdict."
+    )
+
+
+def _describe_baseline(best: str, comparisons: list[dict[str, Any]]) -> str:
+    for pair in comparisons:
+        if {pair["metric_a"], pair["metric_b"]} == {best, _BASELINE}:
+            beaten = pair["reliable"] and pair["metric_a"] == best
+            return f" It is {'' if beaten else 'not '}reliably better than length alone."
+    return ""
+
+
+def _compare_metrics(
+    panel: Panel, ranked: list[str], merits: Mapping[str, Floats]
+) -> list[dict[str, Any]]:
+    """Test every two metrics on the preferences that both have scores for, the better first."""
+    credits = {name: panel.preferences.mark(merits[name]) for name in ranked}
+    method, undefined = "paired difference in accuracy", "the metrics scored different outputs"
+    found = []
+    for one, other in combinations(ranked, 2):
+        if np.nansum(credits[one] - credits[other]) < 0:
+            one, other = other, one
+        gaps = credits[one] - credits[other]
+        found.append(
+            (one, other, write_mean(panel.preferences.item, gaps, (-1, 1), method, undefined))
+        )
+    adjusted = adjust_holm(np.array([gap.get("p_value") for *_, gap in found], dtype=np.float64))
+    return [
+        {
+            "metric_a": one,
+            "metric_b": other,
+            "difference": gap,
+            "p_adjusted": write_number(p_value),
+            "reliable": bool(p_value < SIGNIFICANCE),
+            "text": _describe_comparison(one, other, gap, p_value),
+        }
+        for (one, other, gap), p_value in zip(found, adjusted, strict=True)
+    ]
+
+
+def _describe_comparison(one: str, other: str, gap: Figure, p_value: float) -> str:
+    if np.isnan(p_value):
+        return f"{one} and {other} share too few items to be compared."
+    if p_value >= SIGNIFICANCE:
+        return f"There is no reliable difference between {one} and {other}."
+    return f"{one} is reliably better than {other}, by {100 * gap['value']:.1f} points of accuracy."
+
+
+def _list_human_systems(results: Mapping[str, Any]) -> dict[str, Any]:
+    """Repeat the question's own ranking, so that the two pages cannot differ."""
+    return {
+        name: {"score": system[key]["value"], "rank": system["rank"]["value"]}
+        for name, system in results["systems"].items()
+        for key in ("strength", "mean", "score")
+        if key in system and system[key]["value"] is not None
+    }
+
+
+def _list_warnings(entries: Entries) -> list[str]:
+    warnings = [entry["reversal"] for entry in entries.values() if entry["reverses"]]
+    for name, entry in entries.items():
+        if entry["missing"]:
+            outputs = count_noun(entry["missing"] + entry["scored"], "judged output")
+            warnings.append(
+                f"{name} has no score for {entry['missing']:,} of {outputs}; "
+                "its figures cover the rest."
+            )
+        if entry["truncated"]:
+            warnings.append(
+                f"{name} read only part of the text for {count_noun(entry['truncated'], 'output')}."
+            )
+        if entry["model_labelled"]:
+            warnings.append(f"The scores of {name} are model-labelled; no person gave them.")
+    return warnings
