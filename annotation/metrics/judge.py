@@ -1,0 +1,145 @@
+"""A language model answers the study's own questions."""
+
+import math
+import os
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from annotation.errors import InputError, PanelistError
+from annotation.metrics.base import Context, Metric, Score
+from annotation.metrics.judge_endpoint import CALLS, Client, read_endpoint
+from annotation.metrics.judge_prompts import VERSION, Scorable, read_points, write_prompt
+from annotation.questions.plans import Plan, Planner
+from annotation.records import ItemRecord
+
+_UNREADABLE = "unreadable replies"
+_COMPLETE = "answers read in both orders"
+_INCONSISTENT = "answers that changed with the order"
+
+_Task = tuple[Scorable, list[str]]
+
+
+class Judge(Metric):
+    summary: ClassVar[str] = "A language model's answers to the study's questions, in both orders."
+    slow: ClassVar[bool] = True
+
+    model: str = Field(default="", max_length=200)
+    """Empty for the administrator's default."""
+    budget: int = Field(default=1000, ge=2)
+    per_item: int | None = Field(default=None, ge=1, le=10_000)
+    question: str = ""
+    reference: bool = False
+    timeout: float = Field(default=60, gt=0, le=600)
+    retries: int = Field(default=4, ge=0, le=10)
+    max_tokens: int = Field(default=256, ge=1, le=32_000)
+    reasoning: bool = False
+
+    @property
+    def batch_items(self) -> int:
+        """Calls cost money, so every item is saved as soon as it is done."""
+        return 1
+
+    def describe(self) -> dict[str, Any]:
+        read_endpoint()
+        options = self.model_dump(include={"per_item", "question", "reference"})
+        return options | self._build_parameters() | {"prompt": VERSION, "model_labelled": True}
+
+    def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
+        endpoint, parameters = read_endpoint(), self._build_parameters()
+        questions, tally = self._select_questions(context), context.tally
+        client = Client(endpoint, parameters, self.timeout, self.retries, self.budget, tally)
+        for name in (CALLS, _UNREADABLE, _INCONSISTENT):
+            tally.setdefault(name, 0)
+        scores = []
+        for item in items:
+            points = self._judge_item(item, questions, client, context)
+            for question in questions:
+                for system in item.outputs:
+                    won = points.get((question.id, system))
+                    value = fmean(won) if won else None
+                    scores.append(Score(item.id, system, value, question=question.id))
+        return scores
+
+    def _build_parameters(self) -> dict[str, Any]:
+        if not (model := self.model or os.environ.get("PANELIST_JUDGE_MODEL", "").strip()):
+            raise PanelistError(
+                "judge has no model. An administrator must set PANELIST_JUDGE_MODEL, "
+                "or choose one with judge:model=NAME."
+            )
+        if self.reasoning:
+            return {"model": model, "max_completion_tokens": self.max_tokens}
+        return {"model": model, "max_tokens": self.max_tokens, "temperature": 0}
+
+    def _select_questions(self, context: Context) -> list[Scorable]:
+        questions = [question for question in context.questions if isinstance(question, Scorable)]
+        if not questions:
+            raise InputError(
+                "judge answers a study's questions. Run it on a study that has a pairwise, "
+                "Likert or best-worst question."
+            )
+        if chosen := [question for question in questions if self.question in ("", question.id)]:
+            return chosen
+        known = ", ".join(question.id for question in questions)
+        raise InputError(f'judge, question: there is no "{self.question}". There are: {known}.')
+
+    def _judge_item(
+        self, item: ItemRecord, questions: Sequence[Scorable], client: Client, context: Context
+    ) -> dict[tuple[str, str], list[float]]:
+        """Return points by question and system, unless the budget cannot cover the item."""
+        tasks = [(q, group) for q in questions for group in self._plan_groups(item, q)]
+        client.require_calls(2 * len(tasks))
+        points = defaultdict(list)
+        for task in tasks:
+            for system, won in self._ask_both_ways(item, task, client, context).items():
+                points[task[0].id, system].append(won)
+        return points
+
+    def _plan_groups(self, item: ItemRecord, question: Scorable) -> list[list[str]]:
+        """Choose as for people, but from the item's id alone, so that a resumed job agrees."""
+        systems, need = sorted(item.outputs), question.outputs_shown
+        if need is None:
+            return [[system] for system in systems]
+        pairs = question.kind == "pairwise"
+        quota = self.per_item or (2 * len(systems) if pairs else None)
+        if quota:
+            # However low the quota, every output is shown.
+            size = 2 if pairs else 4
+            quota = max(quota, math.ceil(len(systems) / size))
+        planner = Planner(Plan(per_item=quota), need, chance := random.Random(item.id))
+        groups = planner.plan({0: systems}, {})[0]
+        # The middle of a group stays there when reversed, so names must not decide the places.
+        return [chance.sample(sorted(group), len(group)) for group in groups]
+
+    def _ask_both_ways(
+        self, item: ItemRecord, task: _Task, client: Client, context: Context
+    ) -> dict[str, float]:
+        """Return mean points, or none if an order is lacking: one alone has the model's bias."""
+        question, group = task
+        answers = []
+        for reverse in (False, True):
+            systems = group[::-1] if reverse else group
+            prompt = write_prompt(
+                question,
+                [item.outputs[system] for system in systems],
+                instructions=context.instructions,
+                source=item.source,
+                references=item.references if self.reference else (),
+                reverse=reverse,
+            )
+            if (reply := client.ask(prompt)) is None:
+                continue
+            if points := read_points(question, reply, systems):
+                answers.append(points)
+            else:
+                client.count(_UNREADABLE)
+        if len(answers) < 2:
+            return {}
+        client.count(_COMPLETE)
+        if answers[0] != answers[1]:
+            client.count(_INCONSISTENT)
+        return {system: fmean(answer[system] for answer in answers) for system in group}
