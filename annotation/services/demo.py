@@ -11,7 +11,7 @@ from annotation.models import Annotator, Assignment, Study
 from annotation.questions import LikertQuestion
 from annotation.selectors.access import OPERATOR
 from annotation.selectors.screens import label_outputs
-from annotation.services import annotators, answers, leasing, results, studies
+from annotation.services import annotators, answers, leasing, results, scoring, studies
 
 _QUALITY = {"large": 1.3, "medium": 0.4, "small": 0.0, "baseline": -1.3}
 _SIMULATED_PEOPLE = 9
@@ -25,6 +25,7 @@ def install_examples() -> tuple[Annotator, Study]:
         if created:
             _simulate(finished)
             studies.move_study(caller=OPERATOR, study=finished, state=Study.State.CLOSED)
+            _score(finished)
             results.compute_results(finished)
     [guest] = annotators.invite_annotators(caller=OPERATOR, study=fresh, names=["guest"])
     return guest, finished
@@ -54,6 +55,13 @@ def _simulate(study: Study) -> None:
             given = _answer(study, person, assignment)
             answers.submit_answer(annotator=person, assignment_id=assignment.id, answers=given)
             working.append(person)
+
+
+def _score(study: Study) -> None:
+    """Do the job here, so that the Metrics page is ready when the server starts."""
+    run = scoring.start_scoring(caller=OPERATOR, study=study, specification="length")
+    assert run.job is not None
+    scoring.run_scoring_job(run.job)
 
 
 def _answer(study: Study, person: Annotator, assignment: Assignment) -> dict[str, Any]:

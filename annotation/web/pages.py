@@ -23,6 +23,7 @@ TABS = [
     ("results", "Results"),
     ("examples", "Examples"),
     ("annotators", "Annotators"),
+    ("metrics", "Metrics"),
     ("recruiting", "Recruiting"),
     ("export", "Export"),
     ("team", "Team"),

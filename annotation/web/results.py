@@ -33,7 +33,7 @@ def show_results(request: HttpRequest, study: Study) -> HttpResponse:
 def download_result(
     request: HttpRequest, study: Study, part: str, extension: str
 ) -> HttpResponseBase:
-    sections = _list_sections(study, load_document(study))
+    sections = list_sections(study, load_document(study))
     wanted = request.GET.get("question")
     section = next((one for one in sections if wanted in (None, one.id)), None)
     if not section:
@@ -56,7 +56,7 @@ def _render_body(
     study: Study, _version: tuple[datetime | None, str, str], question: str, measure: str
 ) -> dict[str, Any]:
     document = load_document(study)
-    sections = _list_sections(study, document)
+    sections = list_sections(study, document)
     if not document or not sections:
         return {"excluded": document["excluded"] if document else 0}
     section = next((one for one in sections if one.id == question), sections[0])
@@ -71,7 +71,7 @@ def _render_body(
     return {"body": body, "judgments": document["judgments"], "excluded": document["excluded"]}
 
 
-def _list_sections(study: Study, document: dict[str, Any] | None) -> list[Section]:
+def list_sections(study: Study, document: dict[str, Any] | None) -> list[Section]:
     """List the judged questions: the study's own in order, then any that were only imported."""
     found = document["questions"] if document else {}
     sections = {

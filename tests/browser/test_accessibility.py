@@ -28,6 +28,7 @@ PAGES = [
     f"{FINISHED}annotators/",
     f"{FINISHED}examples/",
     f"{FINISHED}export/",
+    f"{FINISHED}metrics/",
     f"{FINISHED}preview/",
     f"{FINISHED}recruiting/",
     f"{FINISHED}results/",

@@ -1,0 +1,93 @@
+"""Automatic metrics: which there are, and running them on a study."""
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.annotate_schema import Shape
+from annotation.api.base import ResearcherView, StudyView, document
+from annotation.api.content import JobSerializer
+from annotation.api.fields import Body
+from annotation.models import ScoreRun
+from annotation.selectors.metric_catalogue import list_offers
+from annotation.selectors.scores import get_run, list_runs
+from annotation.services import scoring
+
+
+class MetricSerializer(Shape):
+    name = serializers.CharField()
+    summary = serializers.CharField()
+    slow = serializers.BooleanField(help_text="It runs a model.")
+    needs_reference = serializers.BooleanField()
+    needs_source = serializers.BooleanField()
+    options = serializers.DictField(help_text="Each option with its default.")
+
+
+class NewRunSerializer(Body):
+    metric = serializers.CharField(help_text="A name and any options, as in rouge1:stem=true.")
+
+
+class RunSerializer(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField(source="label", help_text="What its scores go by in the results.")
+    metric = serializers.CharField(
+        source="specification", allow_blank=True, help_text="As asked for; empty if imported."
+    )
+    settings = serializers.CharField(
+        allow_blank=True, help_text="JSON text: the options, model and versions used."
+    )
+    scored = serializers.IntegerField()
+    missing = serializers.IntegerField(help_text="Outputs for which the metric is undefined.")
+    truncated = serializers.IntegerField(help_text="Outputs scored on a shortened text.")
+    tally = serializers.DictField(help_text="The metric's own counts, such as calls.")
+    job = JobSerializer(allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class MetricsView(ResearcherView):
+    @document("Metrics", "metrics_list", {200: MetricSerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """List the metrics that this server knows."""
+        return self.send_page(list_offers(), lambda page: MetricSerializer(page, many=True).data)
+
+
+class RunsView(StudyView):
+    @document("Metrics", "runs_list", {200: RunSerializer(many=True)})
+    def get(self, request: Request, name: str) -> Response:
+        """List the study's computed and imported metrics."""
+        runs = list_runs(self.study)
+        return self.send_page(runs, lambda page: RunSerializer(page, many=True).data)
+
+    @document("Metrics", "runs_create", {202: RunSerializer}, request=NewRunSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Score the outputs with a metric, in the background."""
+        metric = self.read_body(NewRunSerializer)["metric"]
+        run = scoring.start_scoring(caller=self.caller, study=self.study, specification=metric)
+        return _accept(run)
+
+
+class RunView(StudyView):
+    @document("Metrics", "runs_read", {200: RunSerializer})
+    def get(self, request: Request, name: str, run_id: int) -> Response:
+        """Get a run's progress, counts and settings."""
+        return Response(RunSerializer(get_run(self.study, run_id)).data)
+
+    @document("Metrics", "runs_delete", {204: None})
+    def delete(self, request: Request, name: str, run_id: int) -> Response:
+        """Delete a run and its scores."""
+        scoring.delete_run(caller=self.caller, run=get_run(self.study, run_id))
+        return Response(status=204)
+
+
+class RetryView(StudyView):
+    @document("Metrics", "runs_retry", {202: RunSerializer})
+    def post(self, request: Request, name: str, run_id: int) -> Response:
+        """Score the outputs that the run has not scored yet."""
+        run = get_run(self.study, run_id)
+        scoring.retry_run(caller=self.caller, run=run)
+        return _accept(run)
+
+
+def _accept(run: ScoreRun) -> Response:
+    # Read again, for the counts and the new job.
+    return Response(RunSerializer(get_run(run.study, run.id)).data, status=202)
