@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import accounts, exports, files, server, studies
+from annotation.cli import accounts, exports, files, scoring, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ _COMMANDS: list[Callable[..., None]] = [
     exports.export,
     exports.restore,
     files.analyze,
+    scoring.score,
     server.migrate,
     server.setup_link,
     accounts.token,

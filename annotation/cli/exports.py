@@ -12,7 +12,7 @@ from annotation.cli.database import open_database
 from annotation.cli.studies import StudyName, open_study
 from annotation.errors import InputError
 
-_FORMATS = "csv, xlsx, jsonl, arena, preferences, archive or methods."
+_FORMATS = "csv, xlsx, jsonl, arena, preferences, scores, archive or methods."
 
 
 def export(
@@ -26,7 +26,7 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
     ] = None,
 ) -> None:
-    """Write a study's judgments, its archive or its methods section."""
+    """Write a study's judgments, its scores, its archive or its methods section."""
     found = open_study(study)
 
     from annotation.selectors.access import OPERATOR

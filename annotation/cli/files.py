@@ -1,4 +1,4 @@
-"""Commands that read a file of judgments or outputs."""
+"""Commands that read a file of judgments, outputs or scores."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,9 @@ from annotation.cli.studies import StudyName
 from annotation.errors import InputError, NotFoundError
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, XLSX, JSON or JSON Lines.")]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Outputs or judgments.")]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Outputs, judgments or scores.")
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="OURS=YOURS", help="Map a column, as in item=prompt."),
@@ -24,6 +26,10 @@ Scale = Annotated[
 
 def analyze(
     file: File,
+    scores: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Metrics' scores to compare with people. Repeatable."),
+    ] = None,
     columns: Columns = None,
     scale: Scale = None,
     as_json: AsJson = False,
@@ -34,14 +40,21 @@ def analyze(
     """Print the results of a judgments file. This needs no server and no database."""
     from annotation.analysis import build_results
     from annotation.formats.judgments import read_judgments
+    from annotation.formats.scores import match_scores, read_scores
     from annotation.formats.source import SourceFile
 
-    source = SourceFile.open(file)
+    source, mapping = SourceFile.open(file), parse_columns(columns)
+    score_files = [SourceFile.open(path) for path in scores or []]
     if html and html.exists() and html.samefile(file):
         raise InputError(f"{html}: the report would replace the judgments. Choose another name.")
-    judgment_set = read_judgments(source, columns=_parse_columns(columns), scale=scale)
-    warn(*judgment_set.warnings)
-    document = build_results(judgment_set.rows)
+    if html and html.exists() and any(map(html.samefile, scores or [])):
+        raise InputError(f"{html}: the report would replace the scores. Choose another name.")
+    judgment_set = read_judgments(source, columns=mapping, scale=scale)
+    score_set = match_scores(
+        [read_scores(f, columns=mapping) for f in score_files], judgment_set.rows
+    )
+    warn(*judgment_set.warnings, *score_set.warnings)
+    document = build_results(judgment_set.rows, scores=score_set.rows)
     if html:
         from annotation.web.report import render_report
 
@@ -52,19 +65,14 @@ def analyze(
 def import_file(
     study: StudyName, files: Files, columns: Columns = None, scale: Scale = None
 ) -> None:
-    """Add outputs or judgments to a study. Judgments for an unknown study create it, closed."""
+    """Add outputs, judgments or scores. Judgments for an unknown study create it, closed."""
     from annotation.formats.contents import detect_contents
     from annotation.formats.source import SourceFile
 
-    sources, mapping = [SourceFile.open(file) for file in files], _parse_columns(columns)
+    sources, mapping = [SourceFile.open(file) for file in files], parse_columns(columns)
     kinds = [detect_contents(source, mapping) for source in sources]
-    if "scores" in kinds:
-        raise InputError(
-            f"{sources[kinds.index('scores')].name}: these are a metric's scores, which cannot be "
-            "imported. If they are people's ratings, add --column question=metric."
-        )
     if scale and "judgments" not in kinds:
-        raise InputError(f"{sources[0].name}: --scale is for ratings, but these are outputs.")
+        raise InputError(f"{sources[0].name}: --scale is for ratings, but these are {kinds[0]}.")
     open_database(create="judgments" in kinds)
 
     from django.db import transaction
@@ -101,7 +109,7 @@ def import_file(
     typer.echo(" ".join(reports), err=True)
 
 
-def _parse_columns(options: list[str] | None) -> dict[str, str]:
+def parse_columns(options: list[str] | None) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for option in options or []:
         ours, sign, theirs = (part.strip() for part in option.partition("="))

@@ -60,6 +60,13 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
         for note in _list_notes(results):
             console.print(_clean(note), soft_wrap=width is not None)
         warn(*(f"{question}: {warning}" for warning in results["warnings"]))
+        if metrics := results.get("metrics"):
+            console.print("", _build_metrics_table(metrics), "", sep="\n")
+        if summary := results.get("metrics_summary"):
+            for note in (summary["text"], (summary.get("human") or {}).get("text")):
+                if note:
+                    console.print(_clean(note), soft_wrap=width is not None)
+            warn(*(f"{question}: {warning}" for warning in summary["warnings"]))
 
 
 def _describe(results: dict[str, Any]) -> str:
@@ -90,6 +97,30 @@ def _build_table(results: dict[str, Any]) -> "Table":
             _show(system[lead], style),
             _show_interval(system[lead], style),
             *(_show(system.get(key), form) for _, key, form in rest),
+        )
+    return table
+
+
+def _build_metrics_table(metrics: dict[str, Any]) -> "Table":
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Metric", overflow="fold")
+    for title in ("Picks as people", "95% interval", "System Kendall", "Item Kendall"):
+        table.add_column(title, justify="right")
+    table.add_column("Notes")
+    for name, metric in metrics.items():
+        notes = ["reverses a verdict"] * metric["reverses"]
+        notes += ["model-labelled"] * metric["model_labelled"]
+        notes += [f"{metric[key]:,} {key}" for key in ("missing", "truncated") if metric[key]]
+        table.add_row(
+            _clean(name),
+            _show(metric["accuracy"], ".1%"),
+            _show_interval(metric["accuracy"], ".1%"),
+            _show(metric["system_level"]["kendall"], ".2f"),
+            _show(metric["item_level"]["kendall"], ".2f"),
+            ", ".join(notes),
         )
     return table
 

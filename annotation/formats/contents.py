@@ -38,6 +38,9 @@ def detect_contents(file: SourceFile, columns: Mapping[str, str]) -> Contents:
         # Beside the texts, a score with nobody to have given it is the output's metadata.
         rated = has("winner") or has("rating")
         return "judgments" if rated and (has("annotator") or "rating" in names) else "outputs"
-    if {"metric", "score"} <= names and not has("annotator") and not has("question"):
+    # Our own scores files have a question column, and their other columns tell them apart.
+    asked = has("question") and not (names & {"settings", "truncated"})
+    named = names & {"metric", "metricname"} and names & {"score", "value"}
+    if named and not has("annotator") and not asked:
         return "scores"
     return "judgments" if any(map(has, ["winner", "rating", "systems", "annotator"])) else "outputs"

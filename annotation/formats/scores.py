@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,7 @@ from annotation.formats.source import SourceFile
 from annotation.formats.spreadsheet import unescape_cell
 from annotation.formats.tables import INDEX_COLUMN, Table, fold_name, read_table
 from annotation.formats.tables.frame import read_frame
-from annotation.records import LOWER, ScoreRow
+from annotation.records import LOWER, JudgmentRow, ScoreRow
 
 _REQUIRED = ("item", "system", "metric", "score")
 _ALIASES = {
@@ -36,6 +36,7 @@ _LONGEST_QUESTION = 100
 class ScoreSet:
     rows: list[ScoreRow]
     warnings: list[str]
+    name: str = ""  # The file's.
 
 
 def read_scores(file: SourceFile | Any, *, columns: Mapping[str, str] | None = None) -> ScoreSet:
@@ -69,7 +70,35 @@ def read_scores(file: SourceFile | Any, *, columns: Mapping[str, str] | None = N
         problems.stop(f"{table.name}: there are no scores under the header.")
     if repeats:
         problems.warn(f"{table.name}: repeated rows were read once. Repeats: {repeats:,}.")
-    return ScoreSet([row for _, row in rows.values()], problems.warnings)
+    return ScoreSet([row for _, row in rows.values()], problems.warnings, table.name)
+
+
+def match_scores(score_sets: Sequence[ScoreSet], judgments: Sequence[JudgmentRow]) -> ScoreSet:
+    """Join several files' scores, refusing a file that is about none of the judged outputs."""
+    if not score_sets:
+        return ScoreSet([], [])
+    judged = {(row.item, system) for row in judgments for system in row.shown}
+    problems = Problems()
+    owners: dict[str, ScoreSet] = {}
+    for each in score_sets:
+        problems.warnings += each.warnings
+        metrics = dict.fromkeys(row.metric for row in each.rows)
+        if taken := [name for name in metrics if owners.setdefault(name, each) is not each]:
+            problems.add(
+                f"{each.name}: {owners[taken[0]].name} has scores for {quote_all(taken)} too. "
+                "Keep each metric in one file, or rename it in one."
+            )
+        if judged and not any((row.item, row.system) in judged for row in each.rows):
+            first, (item, system) = each.rows[0], min(judged)
+            problems.add(
+                f"{each.name}: no score is for an output that was judged. The scores have ids such "
+                f"as item {quote(first.item)}, system {quote(first.system)}; the judgments have "
+                f"item {quote(item)}, system {quote(system)}."
+            )
+        elif unscored := {system for _, system in judged} - {row.system for row in each.rows}:
+            problems.warn(f"{each.name}: there are no scores for {quote_all(sorted(unscored))}.")
+    problems.raise_errors()
+    return ScoreSet([row for each in score_sets for row in each.rows], problems.warnings)
 
 
 def write_scores_csv(rows: Iterable[ScoreRow], *, bom: bool = False) -> Iterator[str]:
@@ -106,8 +135,8 @@ def _spell(value: Any) -> str:
 
 
 def _read_row(cell: Mapping[str, str]) -> ScoreRow:
-    item, metric = cell["item"].strip(), cells.read_name("metric", cell["metric"])
-    if not item:
+    item, metric = cell["item"], cells.read_name("metric", cell["metric"])
+    if not item.strip():
         raise CellError("item", "the item's id is empty")
     if not metric:
         raise CellError("metric", "the metric's name is empty")

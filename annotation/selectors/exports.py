@@ -13,11 +13,13 @@ from annotation.errors import InputError
 from annotation.formats.exports import json_lines, pairs, workbook
 from annotation.formats.exports.table import Columns, Entry, Texts
 from annotation.formats.judgments_csv import write_entries_csv
-from annotation.models import Judgment, Role, Study
+from annotation.formats.scores import write_scores_csv
+from annotation.models import Judgment, Role, Score, Study
 from annotation.records import BOTH_BAD, TIE, JudgmentRow
 from annotation.selectors import judgments
 from annotation.selectors.access import Caller, require_role
 from annotation.selectors.archives import stream_archive
+from annotation.selectors.scores import iterate_scores
 
 _CHUNK = 64 * 1024
 _EXCLUDED = ~Q(excluded="") | Q(annotator__excluded__gt="")
@@ -106,6 +108,11 @@ def _write_preferences(request: _Request) -> _Written:
     return _encode(pairs.write_preferences(_read_texts(request, among), chat=chat)), notes
 
 
+def _write_scores(request: _Request) -> _Written:
+    lines = write_scores_csv(iterate_scores(request.study), bom=True)
+    return _encode(lines), [f"Scores: {Score.objects.filter(run__study=request.study).count():,}."]
+
+
 def _write_archive(request: _Request) -> _Written:
     notes = ["The archive holds no links and no accounts. Restored annotators get new links."]
     if not request.pseudonyms:
@@ -160,6 +167,13 @@ FORMATS = {
         "preferences.jsonl",
         _JSON_LINES,
         _write_preferences,
+    ),
+    "scores": Format(
+        "Metric scores",
+        "Every automatic metric's score for each output, with its settings, as CSV.",
+        "scores.csv",
+        "text/csv; charset=utf-8",
+        _write_scores,
     ),
     "archive": Format(
         "Study archive",

@@ -16,6 +16,7 @@ from annotation.formats.judgments import FoundQuestion, JudgmentSet, describe_sc
 from annotation.formats.judgments.metadata import PERSONAL_PREFIX
 from annotation.formats.outputs import OutputSet, read_outputs
 from annotation.formats.problems import Problems, quote, quote_all
+from annotation.formats.scores import read_scores
 from annotation.formats.source import SourceFile
 from annotation.models import Annotator, Item, Judgment, Output, Role, Study, System
 from annotation.models.content import hash_key
@@ -23,7 +24,7 @@ from annotation.questions import LikertQuestion
 from annotation.records import LOWER, ItemRecord, JudgmentRow
 from annotation.selectors.access import Caller, require_role
 from annotation.selectors.judgments import iterate_rows
-from annotation.services import outputs, results, studies
+from annotation.services import outputs, results, scoring, studies
 from annotation.services.job_progress import track_batches
 from annotation.services.locks import lock_study
 
@@ -55,13 +56,11 @@ def import_files(
     columns: Mapping[str, str] | None = None,
     scale: Sequence[float] | None = None,
 ) -> Summary:
-    """Add outputs, judgments or both, as each file's columns tell. One bad file stops them all."""
+    """Add outputs, judgments and scores, as each file's columns tell. One bad file stops all."""
     require_role(caller, study, Role.EDITOR)
     if not files:
         raise InputError("No file was given.")
     contents = [(file, detect_contents(file, columns or {})) for file in files]
-    if scored := [file.name for file, kind in contents if kind == "scores"]:
-        raise InputError(f"{scored[0]}: these are metric scores, not outputs or judgments.")
     sentences, warnings = [], []
     if texts := [file for file, kind in contents if kind == "outputs"]:
         known = dict(study.items.exclude(source="").values_list("key", "source"))
@@ -80,6 +79,14 @@ def import_files(
         if new.skipped:
             sentences.append(f"Skipped {_list_counts(judgment=new.skipped)} that the study had.")
         warnings += judgment_set.warnings + new.warnings
+    for file in (file for file, kind in contents if kind == "scores"):
+        score_set = read_scores(file, columns=columns)
+        try:
+            count = scoring.import_scores(caller=caller, study=study, rows=score_set.rows)
+        except InputError as error:
+            raise InputError(f"{file.name}: {problem}" for problem in error.problems) from None
+        sentences.append(f"Added {_list_counts(score=count)} from {file.name}.")
+        warnings += score_set.warnings
     return Summary(" ".join(sentences), warnings)
 
 

@@ -1,5 +1,6 @@
-"""`analyze` and `import`, run as a researcher runs them."""
+"""`analyze`, `score` and `import`, run as a researcher runs them."""
 
+import csv
 import json
 import os
 import subprocess
@@ -46,12 +47,20 @@ def assert_holds(found, expected, tolerance, path=""):
 
 @pytest.mark.parametrize(
     "name",
-    ["goyal2022-cnn", "goyal2022-bbc", "summeval-experts", "summeval-crowd", "llmfao", "reprohum"],
+    [
+        "goyal2022-cnn",
+        "goyal2022-bbc",
+        "summeval-experts",
+        "summeval-crowd",
+        "llmfao",
+        "reprohum",
+        "summeval-metrics",
+    ],
 )
 def test_a_published_study_is_reproduced(panelist, shared_data, name):
     case = json.loads((shared_data / "expected.json").read_text())[name]
-    file, *options = case["arguments"]
-    document = json.loads(panelist("analyze", shared_data / file, *options, "--json"))
+    arguments = [shared_data / a if a.endswith(".csv") else a for a in case["arguments"]]
+    document = json.loads(panelist("analyze", *arguments, "--json"))
     assert_holds(document, case["results"], case["tolerance"])
 
 
@@ -105,3 +114,72 @@ def test_several_files_are_imported_and_their_archive_restores(panelist, tmp_pat
     assert len(lines) == 81
     assert lines[0].startswith("item,")
     assert lines[1].startswith("0,annotator-")
+
+
+TEXTS = "item,source,reference,new,old\n" + "".join(
+    f"{n},Source {n},the cat sat down,the cat sat,dog\n" for n in range(40)
+)
+
+
+def test_scores_go_from_outputs_to_results_and_through_a_study_unchanged(panelist, tmp_path):
+    (tmp_path / "votes.csv").write_text(VOTES)
+    (tmp_path / "texts.csv").write_text(TEXTS)
+    scores = panelist("score", "texts.csv", "--metric", "rouge1", "--metric", "bleu")
+    (tmp_path / "scores.csv").write_text(scores)
+    assert not (tmp_path / "panelist-data").exists()
+    printed = panelist("analyze", "votes.csv", "--scores", "scores.csv")
+    assert any(line.split()[:2] == ["rouge1", "75.0%"] for line in printed.splitlines())
+
+    panelist("import", "pets", "votes.csv", "texts.csv", "scores.csv")
+    exported = panelist("export", "pets", "--format", "scores")
+    assert sorted(exported.splitlines()) == sorted(scores.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["--metric", "rouge1"], "Add a `reference` column"),
+        (["--metric", "length", "--metric", "length:unit=characters"], ":label="),
+        (["--metric", "quality-estimator"], "--judgments FILE"),
+    ],
+)
+def test_score_says_what_is_missing(panelist, tmp_path, options, advice):
+    (tmp_path / "texts.csv").write_text("item,source,new,old\n1,Hello,a,b\n")
+    assert advice in panelist("score", "texts.csv", *options, refused=True)
+
+
+def test_another_package_adds_a_metric(panelist, tmp_path):
+    # `python -m` looks for packages in the working folder too.
+    (tmp_path / "texts.csv").write_text(TEXTS)
+    (tmp_path / "letters.py").write_text(
+        "from annotation.metrics import Metric, Score\n"
+        "class Letters(Metric):\n"
+        "    summary = 'Counts a letter.'\n"
+        "    letter: str = 'e'\n"
+        "    def describe(self):\n"
+        "        return self.model_dump()\n"
+        "    def score(self, items, context):\n"
+        "        return [Score(i.id, s, t.count(self.letter))\n"
+        "                for i in items for s, t in i.outputs.items()]\n"
+    )
+    (package := tmp_path / "letters-1.0.dist-info").mkdir()
+    (package / "METADATA").write_text("Metadata-Version: 2.1\nName: letters\nVersion: 1.0\n")
+    (package / "entry_points.txt").write_text("[panelist.metrics]\nletters = letters:Letters\n")
+    printed = panelist("score", "texts.csv", "--metric", "letters:letter=t")
+    found = {(r["system"], r["score"], r["settings"]) for r in csv.DictReader(printed.splitlines())}
+    assert found == {("new", "3", '{"letter": "t"}'), ("old", "0", '{"letter": "t"}')}
+
+
+def test_stemmed_rouge1_ranks_summeval_systems_with_a_kendall_of_048(
+    panelist, shared_data, tmp_path
+):
+    scores = panelist("score", shared_data / "summeval/outputs.jsonl", "--metric", "rouge1:stem=1")
+    f1 = [line for line in scores.splitlines() if ",rouge1_" not in line]
+    (tmp_path / "scores.csv").write_text("\n".join(f1))
+    header, *rows = (shared_data / "summeval/expert_judgments.csv").read_text().splitlines()
+    (tmp_path / "ratings.csv").write_text(
+        "\n".join([header, *(r for r in rows if ",relevance," in r)])
+    )
+    document = annotation.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv")
+    kendall = document["questions"]["relevance"]["metrics"]["rouge1"]["system_level"]["kendall"]
+    assert kendall["value"] == pytest.approx(0.48, abs=0.005)
