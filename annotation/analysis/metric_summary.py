@@ -120,13 +120,12 @@ def _compare_metrics(
     panel: Panel, ranked: list[str], merits: Mapping[str, Floats]
 ) -> list[dict[str, Any]]:
     """Test every two metrics on the preferences that both have scores for, the better first."""
-    credits = {name: panel.preferences.mark(merits[name]) for name in ranked}
+    marks = {name: panel.preferences.mark(merits[name]) for name in ranked}
     method, undefined = "paired difference in accuracy", "the metrics scored different outputs"
     found = []
-    for one, other in combinations(ranked, 2):
-        if np.nansum(credits[one] - credits[other]) < 0:
-            one, other = other, one
-        gaps = credits[one] - credits[other]
+    for pair in combinations(ranked, 2):
+        one, other = pair[::-1] if np.nansum(marks[pair[0]] - marks[pair[1]]) < 0 else pair
+        gaps = marks[one] - marks[other]
         found.append(
             (one, other, write_mean(panel.preferences.item, gaps, (-1, 1), method, undefined))
         )
