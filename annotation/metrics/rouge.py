@@ -1,10 +1,11 @@
 """ROUGE: the words that an output shares with its reference."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.metadata import version
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import AliasChoices, Field
 
@@ -14,6 +15,7 @@ from annotation.metrics.tokens import split_words, stem_word
 from annotation.records import ItemRecord
 
 _LONGEST_UNSTEMMED = 3  # As in the original Perl script.
+_ASCII_WORDS = re.compile("[a-z0-9]+")
 
 
 class _Rouge(Metric):
@@ -25,19 +27,23 @@ class _Rouge(Metric):
         validation_alias=AliasChoices("stem", "stemmer", "use_stemmer"),
         description="Match English words by their Porter stems.",
     )
+    tokenizer: Literal["unicode", "ascii"] = Field(
+        default="unicode",
+        description="ascii keeps only a-z and 0-9, as most published English results do.",
+    )
 
     def describe(self) -> dict[str, Any]:
         return {
             "metric": self.variant,
             "stem": self.stem,
-            "tokenizer": "unicode",
+            "tokenizer": self.tokenizer,
             "rouge-score": version("rouge-score"),
         } | ({"nltk": version("nltk")} if self.stem else {})
 
     def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
         from rouge_score.rouge_scorer import RougeScorer
 
-        # The library's own tokenizer drops all but a-z and 0-9. Ours must do the stemming too.
+        # Given a tokenizer, the library leaves the stemming to it.
         tokenizer = SimpleNamespace(tokenize=lru_cache(maxsize=1024)(self._tokenize))
         scorer = RougeScorer([self.variant], tokenizer=tokenizer)
         scores = []
@@ -53,7 +59,8 @@ class _Rouge(Metric):
         return scores
 
     def _tokenize(self, text: str) -> list[str]:
-        words = split_words(text)
+        plain = self.tokenizer == "ascii"
+        words = _ASCII_WORDS.findall(text.lower()) if plain else split_words(text)
         if not self.stem:
             return words
         return [stem_word(word) if len(word) > _LONGEST_UNSTEMMED else word for word in words]

@@ -170,16 +170,16 @@ def test_another_package_adds_a_metric(panelist, tmp_path):
     assert found == {("new", "3", '{"letter": "t"}'), ("old", "0", '{"letter": "t"}')}
 
 
-def test_stemmed_rouge1_ranks_summeval_systems_with_a_kendall_of_048(
-    panelist, shared_data, tmp_path
-):
-    scores = panelist("score", shared_data / "summeval/outputs.jsonl", "--metric", "rouge1:stem=1")
-    f1 = [line for line in scores.splitlines() if ",rouge1_" not in line]
+def test_stemmed_rouge1_ranks_summeval_systems_as_rouge_score_does(panelist, shared_data, tmp_path):
+    metrics = ["--metric=rouge1:stem=true:tokenizer=ascii", "--metric=rouge1:stem=true:label=whole"]
+    scores = panelist("score", shared_data / "summeval/outputs.jsonl", *metrics).splitlines()
+    f1 = [line for line in scores if "_recall," not in line and "_precision," not in line]
     (tmp_path / "scores.csv").write_text("\n".join(f1))
     header, *rows = (shared_data / "summeval/expert_judgments.csv").read_text().splitlines()
-    (tmp_path / "ratings.csv").write_text(
-        "\n".join([header, *(r for r in rows if ",relevance," in r)])
-    )
+    relevance = [row for row in rows if ",relevance," in row]
+    (tmp_path / "ratings.csv").write_text("\n".join([header, *relevance]))
     document = annotation.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv")
-    kendall = document["questions"]["relevance"]["metrics"]["rouge1"]["system_level"]["kendall"]
-    assert kendall["value"] == pytest.approx(0.48, abs=0.005)
+    found = document["questions"]["relevance"]["metrics"]
+    kendalls = {name: each["system_level"]["kendall"]["value"] for name, each in found.items()}
+    # Keeping two accented names whole swaps two systems that are all but tied.
+    assert kendalls == pytest.approx({"rouge1": 0.4833, "whole": 0.4667}, abs=1e-4)
