@@ -63,9 +63,9 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
         if metrics := results.get("metrics"):
             console.print("", _build_metrics_table(metrics), "", sep="\n")
         if summary := results.get("metrics_summary"):
-            for note in (summary["text"], (summary.get("human") or {}).get("text")):
-                if note:
-                    console.print(_clean(note), soft_wrap=width is not None)
+            for text in (summary["text"], (summary.get("human") or {}).get("text")):
+                if text:
+                    console.print(_clean(text), soft_wrap=width is not None)
             warn(*(f"{question}: {warning}" for warning in summary["warnings"]))
 
 

@@ -23,12 +23,12 @@ _CHARACTERS = regex.compile(rf"{_UNSPACED}\p{{M}}*")
 def split_words(text: str, *, punctuation: bool = False) -> list[str]:
     """Return lower-case words. With `punctuation`, each other sign is a word too."""
     folded = unicodedata.normalize("NFC", text.lower())
-    return (_TOKENS if punctuation else _WORDS).findall(folded)
+    return list((_TOKENS if punctuation else _WORDS).findall(folded))
 
 
 def space_characters(text: str) -> str:
     """Put spaces around each character of an unspaced script, and change nothing else."""
-    return _CHARACTERS.sub(r" \g<0> ", text)
+    return str(_CHARACTERS.sub(r" \g<0> ", text))
 
 
 @lru_cache(maxsize=100_000)
