@@ -1,5 +1,6 @@
 """What the Metrics page and the report show of one question. Nothing here needs a database."""
 
+import math
 from typing import Any
 
 from annotation.charts.measures import Measure, Results
@@ -23,16 +24,18 @@ def gather_trial(section: Section, *, metric: str | None = None) -> dict[str, An
     summary, axis = results["metrics_summary"], fit_axis(results, _ACCURACY, [])
     rows = [_describe(name, found, axis) for name, found in results["metrics"].items()]
     rows.sort(key=lambda row: -(row["accuracy"]["value"] or 0))
-    close = rows
+    # Parts, such as recall, would crowd the main tables.
+    close = wholes = [row for row in rows if not row["part_of"]]
     if metric is not None:
-        close = [next((row for row in rows if row["name"] == metric), rows[0])]
+        close = [next((row for row in rows if row["name"] == metric), wholes[0])]
     return {
         "section": section,
         "summary": summary,
         "ranking": {"axis": axis},
         "people": _describe("People", summary.get("human") or {}, axis),
-        "rows": rows,
-        "ranks": _tabulate_ranks(results, [row["name"] for row in rows]),
+        "rows": wholes,
+        "with_parts": rows,
+        "ranks": _tabulate_ranks(results, [row["name"] for row in wholes]),
         "close": [_look_closely(row) for row in close],
     }
 
@@ -70,10 +73,13 @@ def _describe(name: str, found: dict[str, Any], axis: Axis) -> dict[str, Any]:
 
 def _look_closely(row: dict[str, Any]) -> dict[str, Any]:
     disagreements = [
-        one | {gap: _write_score(abs(one[gap])) for gap in ("human_gap", "metric_gap")}
+        one | {gap: _write_score(one[gap] and abs(one[gap])) for gap in ("human_gap", "metric_gap")}
         for one in row["disagreements"]
     ]
-    return row | {"scatter": lay_out_scatter(row["points"]), "disagreements": disagreements}
+    points = row["points"]
+    if row["logarithmic"]:
+        points = [(human, math.log10(score)) for human, score in points if score > 0]
+    return row | {"scatter": lay_out_scatter(points), "disagreements": disagreements}
 
 
 def _tabulate_ranks(results: Results, metrics: list[str]) -> list[tuple[str, list[dict[str, Any]]]]:

@@ -67,6 +67,11 @@ def gather_evidence(section: Section, *, measure: str = "", examples: str = "") 
         "lead": coefficients[0] if coefficients else None,
         "coefficients": coefficients[1:],
         "controlled": _list_controlled(results),
+        "reversals": [
+            metric["reversal"]
+            for metric in results.get("metrics", {}).values()
+            if metric["reverses"] and not metric["part_of"]
+        ],
         "splits": _list_splits(results, chosen),
     }
 
