@@ -1,6 +1,7 @@
 """Panelist: blind human evaluation of model outputs.
 
-Only the names in ``__all__`` are public. Every submodule is internal and may change.
+Public are the names in ``__all__`` and, for plug-ins, ``Metric``, ``Score`` and ``Context`` in
+``annotation.metrics``. Everything else is internal and may change.
 """
 
 import os

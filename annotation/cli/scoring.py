@@ -105,14 +105,16 @@ def _run_metric(
     judgments = shared.judgments if choice.metric.needs_judgments else ()
     context = replace(shared, judgments=judgments, tally={})
     counts, tenths = Counter({"scored": 0}), 0
-    for share, rows in choice.score_batches(items, context):
-        for row in rows:
-            if row.metric == choice.label:
-                counts["without a score" if row.score is None else "scored"] += 1
-                counts.update(["truncated"] * row.truncated)
-        yield from rows
-        if tenths < (tenths := int(share * 10)) < 10:
-            typer.echo(f"{choice.label}: {share:.0%}", err=True)
-    tally = [f"{count:,} {name}" for name, count in counts.items()]
-    tally += [f"{name.replace('_', ' ')}: {count:,}" for name, count in context.tally.items()]
-    typer.echo(f"{choice.label}: {', '.join(tally)}.", err=True)
+    try:
+        for share, rows in choice.score_batches(items, context):
+            for row in rows:
+                if row.metric == choice.label:
+                    counts["without a score" if row.score is None else "scored"] += 1
+                    counts.update(["truncated"] * row.truncated)
+            yield from rows
+            if tenths < (tenths := int(share * 10)) < 10:
+                typer.echo(f"{choice.label}: {share:.0%}", err=True)
+    finally:
+        tally = [f"{count:,} {name}" for name, count in counts.items()]
+        tally += [f"{name.replace('_', ' ')}: {count:,}" for name, count in context.tally.items()]
+        typer.echo(f"{choice.label}: {', '.join(tally)}.", err=True)

@@ -12,6 +12,7 @@ from annotation.models import Job, Results, Study
 from annotation.selectors import judgments
 from annotation.selectors.annotators import count_checks
 from annotation.selectors.results import JOB_KIND, Freshness, check_freshness
+from annotation.selectors.scores import iterate_scores
 
 _DEBOUNCE_SECONDS = 1.0
 # Rest this many times as long as the last run took, so a large study cannot occupy a worker.
@@ -47,7 +48,8 @@ def compute_results(study: Study) -> dict[str, Any]:
 
     started, as_of = time.monotonic(), timezone.now()
     last_judgment = judgments.find_last_id(study)
-    document = build_results(judgments.iterate_rows(study), count_checks(study))
+    scores = list(iterate_scores(study))
+    document = build_results(judgments.iterate_rows(study), count_checks(study), scores)
     values = {
         "document_json": json.dumps(document, allow_nan=False),
         "as_of": as_of,

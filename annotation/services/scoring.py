@@ -18,8 +18,8 @@ from annotation.services import results
 from annotation.services.job_progress import publish_progress, report_progress
 
 JOB_KIND = "score"
-# These make the server download a model or read a folder.
-_RESTRICTED_OPTIONS = ("model", "wordnet")
+# These make the server download a model or read a file.
+_RESTRICTED_OPTIONS = ("model", "wordnet", "idf", "reference_idf")
 
 
 @transaction.atomic
@@ -29,6 +29,12 @@ def start_scoring(*, caller: Caller, study: Study, specification: str) -> ScoreR
     choice = choose_metric(specification)
     _check_options(caller, choice)
     choice.select_items(load_outputs(study).items)
+    for other in study.score_runs.values_list("label", flat=True):
+        if other.startswith(f"{choice.label}_") or choice.label.startswith(f"{other}_"):
+            raise ConflictError(
+                f'The study has scores named "{other}", which could be taken for a part of '
+                f'"{choice.label}" or the other way round. Add :label=NAME with another name.'
+            )
     better = LOWER if choice.metric.lower_is_better else ""
     run, _ = ScoreRun.objects.select_for_update().get_or_create(
         study=study, label=choice.label, defaults={"specification": specification, "better": better}
@@ -50,7 +56,11 @@ def retry_run(*, caller: Caller, run: ScoreRun) -> None:
     require_role(caller, run.study, Role.EDITOR)
     if not run.specification:
         raise ConflictError("These scores were imported, so they cannot be computed here.")
-    _enqueue(ScoreRun.objects.select_for_update().get(id=run.id), choose_metric(run.specification))
+    choice = choose_metric(run.specification)
+    # A run with no job came from an archive, where anybody may have written its options.
+    if run.job_id is None:
+        _check_options(caller, choice)
+    _enqueue(ScoreRun.objects.select_for_update().get(id=run.id), choice)
 
 
 @transaction.atomic
@@ -126,7 +136,7 @@ def _check_options(caller: Caller, choice: Choice) -> None:
 
 
 def _get_identity(choice: Choice) -> object:
-    return choice.name, choice.metric.model_dump(exclude={"budget"})
+    return choice.name, choice.metric.model_dump(exclude={"budget", "timeout", "retries"})
 
 
 def _enqueue(run: ScoreRun, choice: Choice) -> None:

@@ -15,6 +15,7 @@ from annotation.web.pages import get_caller, read_uploads, render_study, send_fi
 _GROUPS = {
     "Judgments": ["csv", "xlsx", "jsonl"],
     "For leaderboards and training": ["arena", "preferences"],
+    "Automatic metrics": ["scores"],
     "For the paper and the record": ["methods", "archive"],
 }
 

@@ -89,3 +89,11 @@ def test_scores_for_an_unknown_item_are_refused_whole():
     with pytest.raises(InputError, match="no such item"):
         scoring.import_scores(caller=OPERATOR, study=make_study(), rows=rows)
     assert not Score.objects.exists()
+
+
+def test_a_metric_cannot_take_the_name_of_imported_scores_as_a_part():
+    study = make_study()
+    row = ScoreRow("secret-id-0", SYSTEMS[0], "rouge1_recall", 0.5)
+    scoring.import_scores(caller=OPERATOR, study=study, rows=[row])
+    with pytest.raises(ConflictError, match="rouge1_recall"):
+        start(study, "rouge1")
