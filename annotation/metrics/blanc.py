@@ -124,7 +124,8 @@ def _choose_blanks(sentence: list[str], gap: int) -> list[list[int]]:
 def _count_right_guesses(loaded: Loaded, clozes: list[_Cloze]) -> dict[_Cloze, int]:
     import torch
 
-    tokenizer, model, right = loaded.tokenizer, loaded.model, {}
+    tokenizer, model = loaded.tokenizer, loaded.model
+    right: dict[_Cloze, int] = {}
     rows = [
         tokenizer.convert_tokens_to_ids([tokenizer.cls_token, *cloze.tokens, tokenizer.sep_token])
         for cloze in clozes
