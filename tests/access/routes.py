@@ -29,7 +29,7 @@ ACCESS = {
         sign-in sign-out""",
     ANNOTATOR: """api-answer api-assignment api-background api-consent api-leave api-next
         api-skip""",
-    RESEARCHER: """account api-account api-archives api-inspect api-password
+    RESEARCHER: """account api-account api-archives api-inspect api-metrics api-password
         api-studies api-templates api-tokens new-study restore studies""",
     OWN: "api-token discard-files preview-files review-files",
     ADMINISTRATOR: """api-account-invitation api-account-invitations api-researcher api-researchers
@@ -50,6 +50,8 @@ CHANGES = {
         post(action="revoke"),
         post(action="erase", confirmation="secret-person"),
     ],
+    "change-run": [post(action="delete")],
+    "metrics": [post(metric="rouge1", options="")],
     "copy-study": [post()],
     "delete-study": [post(confirmation=NAME)],
     "move-study": [post(state="paused")],
@@ -72,6 +74,9 @@ CHANGES = {
     "api-open-link": [post()],
     "api-restore": [post()],
     "api-revoke": [post()],
+    "api-retry-run": [post()],
+    "api-run": [Change("delete")],
+    "api-runs": [post(metric="rouge1")],
     "api-state": [Change("put", {"state": "paused"})],
     "api-study": [
         Change("patch", {"definition": {"title": "Changed"}}),

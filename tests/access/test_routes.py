@@ -13,7 +13,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotation import queue
-from annotation.models import Assignment, Invitation, Study, Upload
+from annotation.models import Assignment, Invitation, ScoreRun, Study, Upload
 from annotation.services import accounts, annotators, teams
 from annotation.services.results import compute_results
 from tests.access.routes import (
@@ -116,6 +116,7 @@ def world():
         "invitation_id": Invitation.objects.get().id,
         "job_id": queue.enqueue(study_id=study.id, kind="import").id,
         "part": "ranking",
+        "run_id": ScoreRun.objects.create(study=study, label="length", specification="length").id,
         "token": "0" * 32,
         "token_id": accounts.create_token(researcher=owner, name="mine")[0].id,
         "username": editor.username,
