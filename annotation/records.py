@@ -36,6 +36,8 @@ class JudgmentRow(NamedTuple):
     worst: tuple[str, ...] = ()
     better: str = ""  # LOWER, for a rating on a scale whose low end is the good one.
     lengths: tuple[int, ...] = ()  # In characters, for each of `shown`; empty if unknown.
+    position: int | None = None  # The task's place in the order of filling.
+    design: str = ""  # How the study spent its judgments, as `formats.design.Conduct` writes it.
     metadata: tuple[tuple[str, str], ...] = ()  # The item's (key, value) pairs to split by.
 
     @property

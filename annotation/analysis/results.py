@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from annotation.analysis.annotators import Checks, describe_annotators
+from annotation.analysis.designs import apply_design
 from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.metric_trial import try_metrics
 from annotation.analysis.registry import ANALYSES
@@ -66,6 +67,7 @@ def build_results(
         "annotators": {name: entry for name, entry in people.items() if entry["judgments"]},
         "questions": questions,
     }
+    apply_design(document, included, scores)
     if uncounted := {name: entry for name, entry in people.items() if not entry["judgments"]}:
         left_out = [r for r in excluded if r.annotator in uncounted and r.excluded != "surplus"]
         for name, verdicts in _count_again(left_out, included, len(counted)).items():

@@ -18,6 +18,7 @@ from annotation.formats.crowd import (
     Qualification,
     Recruiting,
 )
+from annotation.formats.design import Design
 from annotation.questions import Question
 from annotation.questions.base import Line, Section, Text
 from annotation.questions.plans import Plan
@@ -33,6 +34,7 @@ class Definition(Section):
     lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 30
     questions: Annotated[list[Question], Field(min_length=1, max_length=50)]
     plan: Plan = Plan()
+    design: Design = Design()
     display: Display = Display()
     consent: Annotated[Text, Field(max_length=100_000)] = ""
     background: Annotated[list[BackgroundQuestion], Field(max_length=30)] = []
@@ -74,6 +76,10 @@ class Definition(Section):
             raise ValueError(f"plan, show: these questions need {sizes} outputs on screen")
         if self.plan.baseline and need != range(2, 3):
             raise ValueError("plan, baseline: this needs a pairwise question")
+        try:
+            self.design.check_against(self.questions, self.plan, self.annotators_per_task)
+        except ValueError as error:
+            raise ValueError(f"design: {error}") from None
         return self
 
     @model_validator(mode="after")

@@ -56,7 +56,8 @@ def write_entries_csv(
             f"{number(row.seconds)},{format_text(row.submitted_at)},"
             f"{format_text(row.comment)},{name(row.excluded)},{name(row.margin)},"
             f"{names(row.systems)},{names(row.best)},{names(row.worst)},{name(row.better)},"
-            f"{'|'.join(map(str, row.lengths))}{describe(row.metadata)}{shown}\r\n"
+            f"{'|'.join(map(str, row.lengths))},{number(row.position)},{name(row.design)}"
+            f"{describe(row.metadata)}{shown}\r\n"
         )
         lines.append(line)
         size += len(line)

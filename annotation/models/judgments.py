@@ -42,6 +42,9 @@ class Judgment(models.Model):
     worst = ListField()
     better = models.CharField(max_length=10, default="")
     lengths = ListField()
+    position = models.PositiveIntegerField(null=True)
+    # Of an imported judgment. The others take their study's, as it stands.
+    design = models.TextField(default="")
 
     seconds = models.FloatField(null=True)
     submitted_at = models.DateTimeField(null=True)

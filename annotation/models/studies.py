@@ -31,6 +31,8 @@ class Study(models.Model):
     # The present versions among this study's wordings; 0 while there is no such text.
     consent_version = models.PositiveIntegerField(default=0)
     instructions_version = models.PositiveIntegerField(default=0)
+    # What the design has decided so far.
+    design_state = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property

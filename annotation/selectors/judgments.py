@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import Func, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Cast
 
+from annotation.formats.design import Conduct
 from annotation.formats.exports.table import Texts
 from annotation.formats.facets import pick_facets
 from annotation.models import Judgment, Output, Study
@@ -20,6 +21,7 @@ _COLUMNS = [_JOINED.get(field, field) for field in JudgmentRow._fields]
 _ANNOTATOR, _SUBMITTED_AT, _EXCLUDED, _METADATA = map(
     JudgmentRow._fields.index, ["annotator", "submitted_at", "excluded", "metadata"]
 )
+_DESIGN = JudgmentRow._fields.index("design")
 _PERSONAL = "annotator."
 
 
@@ -33,6 +35,20 @@ def pick_options(study: Study, background: dict[str, str]) -> dict[str, str]:
     """Keep the answers that are among a question's options. Free text could identify someone."""
     questions = study.definition.background
     return {q.id: background[q.id] for q in questions if background.get(q.id) in q.options}
+
+
+def describe_conduct(study: Study) -> Conduct:
+    definition = study.definition
+    question = definition.design.find_question(definition.questions)
+    steering = {"question": question.id} if question and definition.design.kind != "fixed" else {}
+    state = Study.objects.values_list("design_state", flat=True).get(id=study.id)
+    return Conduct(
+        **definition.design.model_dump() | steering,
+        votes=definition.annotators_per_task,
+        tasks=study.task_count,
+        provisional=bool(state.get("more")) or study.tasks.filter(needed__gt=0).exists(),
+        state=state,
+    )
 
 
 def list_current(study: Study) -> QuerySet[Judgment]:
@@ -88,6 +104,7 @@ def _iterate(
     personal = _list_personal(study)
     keys = [key for key in study.facets if key not in personal]
     backgrounds = _read_backgrounds(study)
+    design = describe_conduct(study).write()
 
     @lru_cache(maxsize=1024)
     def read_facets(text: str) -> tuple[tuple[str, str], ...]:
@@ -102,6 +119,9 @@ def _iterate(
             values = list(found[:width])
             values[_ANNOTATOR] = values[_ANNOTATOR] or ""
             values[_EXCLUDED] = found[width] or values[_EXCLUDED]
+            # Judgments from elsewhere have no position, and filled none of this study's tasks.
+            if not values[_DESIGN] and values[_DESIGN - 1] is not None:
+                values[_DESIGN] = design
             values[_METADATA] = read_facets(values[_METADATA])
             if backgrounds:
                 values[_METADATA] += backgrounds.get(values[_ANNOTATOR], ())

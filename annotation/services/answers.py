@@ -155,6 +155,7 @@ def _store(
             annotator=annotator,
             assignment=assignment,
             subject=subject,
+            position=task.position,
             seconds=assignment.seconds,
             submitted_at=now,
             excluded=excluded,

@@ -100,6 +100,11 @@ def import_judgments(*, caller: Caller, study: Study, judgment_set: JudgmentSet)
     """Add the judgments that the study lacks, with any new items, systems and annotators."""
     require_role(caller, study, Role.EDITOR)
     lock_study(study)
+    if study.definition.design.kind != "fixed":
+        raise InputError(
+            f"{judgment_set.name}: this study's design holds only for judgments that it collected "
+            "itself. Import these into a study of their own."
+        )
     known = _list_known_questions(study)
     _refuse_clashes(judgment_set, known)
     rows, warnings = _drop_known(study, judgment_set.rows)

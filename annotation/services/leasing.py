@@ -66,6 +66,8 @@ def _find_next(annotator: Annotator) -> Assignment | str:
         pick = Pick(None, annotator.cursor, finished=True)
     else:
         pick = pick_task(annotator, timezone.now())
+        if pick.finished and annotator.study.design_state.get("more"):
+            pick = pick._replace(finished=False)
     annotator.cursor = pick.cursor
     if pick.task_id is None:
         # Nobody is asked to consent or to qualify when there is no work to follow.

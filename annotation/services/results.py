@@ -63,6 +63,9 @@ def compute_results(study: Study) -> dict[str, Any]:
 
 
 def run_results_job(job: Job) -> None:
+    from annotation.services.designs import steer_design
+
+    steer_design(job.study)
     compute_results(job.study)
     # Earlier runs say nothing that this one's row does not.
     job.study.jobs.filter(kind=JOB_KIND, id__lt=job.id).exclude(state__in=queue.PENDING).delete()

@@ -87,7 +87,7 @@ def redefine_study(*, caller: Caller, study: Study, definition: Definition) -> N
     redesigned = _get_design(definition) != _get_design(before)
     if redesigned and is_frozen(study):
         raise ConflictError(
-            "The questions and the plan cannot change now, because people have answered. "
+            "The questions, the plan and the design cannot change now, because people have answered. "
             "Make a new study to ask something else."
         )
     study.definition_json = definition.model_dump_json()
@@ -136,7 +136,10 @@ def is_frozen(study: Study) -> bool:
 
 def _get_design(definition: Definition) -> Any:
     """Return what gives an answer its meaning."""
-    return definition.questions, definition.plan
+    design = definition.design
+    # A design's rules count on its number of votes. Steps only label the systems.
+    votes = None if design.kind == "fixed" else definition.annotators_per_task
+    return definition.questions, definition.plan, design.model_dump(exclude={"steps"}), votes
 
 
 def _require_tasks(study: Study) -> None:

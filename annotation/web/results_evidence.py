@@ -13,6 +13,7 @@ from annotation.charts.distributions import lay_out_distributions
 from annotation.charts.heat_map import TONES, HeatMap, lay_out_heat_map
 from annotation.charts.measures import Measure, Results, choose_measure, list_measures
 from annotation.charts.ranking import fit_axis, lay_out_ranking
+from annotation.web.designs import lay_out_designs
 
 _MOST_IN_A_SPLIT = 6
 _MOST_LEVEL_NAMES = 6
@@ -44,6 +45,7 @@ def gather_evidence(section: Section, *, measure: str = "", examples: str = "") 
     results = section.results
     link = f"{examples}?{urlencode({'question': section.id})}" if examples else ""
     context: dict[str, Any] = {"section": section, "results": results, "examples": link}
+    context["designs"] = lay_out_designs(results)
     if not (chosen := choose_measure(results, measure)):
         return context
     ranking, heat_map = lay_out_ranking(results, chosen), lay_out_heat_map(results)

@@ -32,6 +32,8 @@ ALIASES: Aliases = dict.fromkeys(COLUMNS, ()) | {
     "submitted_at": ("timestamp", "tstamp"),
     "comment": ("comments",),
 }
+# An export is known by these. The list is fixed, so that files stay known as columns are added.
+_SIGNATURE = ("kind", "scale_min", "submitted_at", "excluded", "margin", "better", "lengths")
 _NEEDS = (
     ("system_a", "system_b", "winner"),
     ("system", "rating"),
@@ -61,9 +63,13 @@ def detect_layout(table: Table, mapping: Mapping[str, str], problems: Problems) 
         aliases["item"] = _ITEM_IDS
     roles = match_columns(table, aliases, mapping, problems)
     _require_columns(table, roles, problems)
+    exported = set(table.columns).issuperset(_SIGNATURE)
+    if not exported:
+        # In other people's files these two common words mean something else.
+        roles = {role: at for role, at in roles.items() if role not in ("position", "design")}
     taken = set(roles.values())
     others = [i for i, name in enumerate(table.columns) if i not in taken and name != INDEX_COLUMN]
-    return Layout(roles, others, exported=set(table.columns).issuperset(COLUMNS))
+    return Layout(roles, others, exported)
 
 
 def name_roles(mapping: Mapping[str, str] | None) -> dict[str, str]:

@@ -6,6 +6,8 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any, TypeVar
 
+from annotation.errors import InputError
+from annotation.formats.design import read_conduct
 from annotation.formats.judgments import cells
 from annotation.formats.judgments.answers import ANSWER_ROLES, AnswerReader
 from annotation.formats.judgments.cells import CellError
@@ -18,6 +20,7 @@ from annotation.formats.tables import Table
 from annotation.records import JudgmentRow
 
 _DETAILS = ("item", "annotator", "seconds", "submitted_at", "comment", "excluded", "lengths")
+_PLACING = ("position", "design")
 _MOST_REMEMBERED = 100_000
 _NOT_EXCLUDED = frozenset({"false", "no", "n", "f", "0", "0.0"})
 _Value = TypeVar("_Value")
@@ -34,6 +37,8 @@ def read_rows(
     # A column that the file lacks is read from an empty cell at the end of each row.
     pick_answer = itemgetter(*(layout.roles.get(role, -1) for role in ANSWER_ROLES))
     pick_details = itemgetter(*(layout.roles.get(role, -1) for role in _DETAILS))
+    pick_placing = itemgetter(*(layout.roles.get(role, -1) for role in _PLACING))
+    read_design = lru_cache(_MOST_REMEMBERED)(_read_design)
     known: dict[tuple[str, ...], JudgmentRow] = {}
     items: dict[str, str] = {}
     name_annotator = lru_cache(_MOST_REMEMBERED)(lambda cell: cells.read_name("annotator", cell))
@@ -41,6 +46,7 @@ def read_rows(
     timing = _Timing(table, layout)
     for number, row, values in _list_cells(table, layout):
         item, annotator, seconds, submitted_at, comment, excluded, lengths = pick_details(row)
+        position, design = pick_placing(row)
         try:
             if item not in items and not item.strip():
                 raise CellError("item", "the item's id is empty")
@@ -72,6 +78,8 @@ def read_rows(
                 answer.worst,
                 answer.better,
                 read_lengths(lengths, len(answer.shown)) if lengths else (),
+                _read_position(position) if position else None,
+                read_design(design) if design else "",
             )
         except CellError as error:
             problems.add(f"{_locate(table, layout, number, error.role)}: {error}.")
@@ -137,6 +145,20 @@ def _read_reason(cell: str) -> str:
     """Other programs write the column as true or false, and false is no reason to exclude."""
     reason = cell.strip()
     return "" if cells.is_absent(reason) or reason.casefold() in _NOT_EXCLUDED else reason
+
+
+def _read_position(cell: str) -> int | None:
+    position = cells.read_number("position", cell)
+    if position is not None and not (position.is_integer() and 0 <= position < 2**31):
+        raise CellError("position", f"{quote(cell)} is not a task's place in the order")
+    return None if position is None else int(position)
+
+
+def _read_design(cell: str) -> str:
+    try:
+        return "" if cells.is_absent(cell) else read_conduct(cell).write()
+    except InputError:
+        raise CellError("design", f"{quote(cell)} is not a design that Panelist wrote") from None
 
 
 def _read_lengths(cell: str, shown: int) -> tuple[int, ...]:

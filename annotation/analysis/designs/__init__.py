@@ -1,0 +1,42 @@
+"""What each design changes in the results.
+
+A design's `amend(document, rows, conduct, scores)` gets the finished document, and the counted
+rows by question. What it adds goes under `questions.ID.design`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotation.analysis.designs import adaptive, assisted, checkpoints, sequential
+from annotation.formats.design import SUMMARIES, Conduct, read_conduct
+from annotation.records import JudgmentRow, ScoreRow
+
+_AMENDMENTS = {
+    "sequential": sequential.amend,
+    "find_best": adaptive.amend,
+    "rank_all": adaptive.amend,
+    "assisted": assisted.amend,
+    "checkpoints": checkpoints.amend,
+}
+
+
+def find_conduct(rows: Mapping[str, Sequence[JudgmentRow]]) -> Conduct:
+    """Where rows of several studies are mixed, a design's cautions outrank their absence."""
+    texts = {row.design for members in rows.values() for row in members}
+    return read_conduct(max(texts, default=""))
+
+
+def apply_design(
+    document: dict[str, Any], rows: Mapping[str, Sequence[JudgmentRow]], scores: Sequence[ScoreRow]
+) -> None:
+    conduct = find_conduct(rows)
+    name, text = SUMMARIES[conduct.kind]
+    document["design"] = {
+        "kind": conduct.kind,
+        "name": name,
+        "text": text,
+        "provisional": conduct.provisional,
+    }
+    if amend := _AMENDMENTS.get(conduct.kind):
+        amend(document, rows, conduct, scores)
+    checkpoints.add_curves(document, rows, conduct, scores)
