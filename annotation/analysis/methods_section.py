@@ -71,6 +71,19 @@ def _describe_design(facts: StudyFacts) -> Iterator[str]:
         )
 
 
+def _describe_spending(facts: StudyFacts) -> Iterator[str]:
+    design = facts.results["design"]
+    if design["kind"] != "fixed":
+        yield f"Design, chosen before the first judgment: {design['name'].lower()}."
+    elif facts.tasks:
+        yield "The design was of fixed size."
+    for key, found in facts.results["questions"].items():
+        if text := found.get("design", {}).get("text"):
+            yield f"{_escape(key)}: {_escape(text)}"
+    if design["provisional"]:
+        yield "The design has not run to its end, so the results are provisional."
+
+
 def _describe_annotators(facts: StudyFacts) -> Iterator[str]:
     yield "## Of whom, and how often"
     counts = [person["judgments"] for person in facts.results["annotators"].values()]
@@ -242,6 +255,7 @@ def _quote_wordings(facts: StudyFacts) -> Iterator[str]:
 _SECTIONS: Sequence[Callable[[StudyFacts], Iterator[str]]] = [
     _introduce,
     _describe_design,
+    _describe_spending,
     _describe_annotators,
     _describe_agreement,
     _describe_exclusions,

@@ -55,6 +55,7 @@ def try_metrics(
         reversal = _describe_reversal(name, entry["systems"], results)
         entries[name] = entry | {
             "model_labelled": scores.model_labelled,
+            "model": scores.model,
             "part_of": find_whole(name, metrics),
             "reverses": bool(reversal),
             "reversal": reversal,

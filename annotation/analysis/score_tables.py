@@ -68,11 +68,18 @@ class MetricScores:
 
     @property
     def model_labelled(self) -> bool:
+        return self._read_setting("model_labelled") is True
+
+    @property
+    def model(self) -> str:
+        return str(self._read_setting("model") or "")
+
+    def _read_setting(self, key: str) -> object:
         try:
             settings = json.loads(self.settings)
         except (ValueError, RecursionError):
-            return False
-        return isinstance(settings, dict) and settings.get("model_labelled") is True
+            return None
+        return settings.get(key) if isinstance(settings, dict) else None
 
     def covers(self, question: str) -> bool:
         return "" in self.by_question or question in self.by_question

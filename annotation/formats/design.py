@@ -38,7 +38,7 @@ SUMMARIES: dict[Kind, tuple[str, str]] = {
         "Pick the best checkpoint on the validation items, then confirm it on the test items alone.",
     ),
 }
-_OWN_KEYS: dict[Kind, set[str]] = {
+OWN_KEYS: dict[Kind, set[str]] = {
     "fixed": set(),
     "sequential": {"close"},
     "find_best": {"budget"},
@@ -71,9 +71,9 @@ class Design(Section):
     def _check_keys(self) -> Self:
         for key in ["close", "budget", "metric", "judged_items", "baseline"]:
             value, default = getattr(self, key), type(self).model_fields[key].default
-            if key in _OWN_KEYS[self.kind] and value is None:
+            if key in OWN_KEYS[self.kind] and value is None:
                 raise ValueError(f"{self.kind} needs {key}")
-            if key not in _OWN_KEYS[self.kind] and value != default:
+            if key not in OWN_KEYS[self.kind] and value != default:
                 raise ValueError(
                     f"{key} belongs to another design than {self.kind}, and designs cannot be "
                     "combined, since no combination has been shown to be valid"

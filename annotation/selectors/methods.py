@@ -12,6 +12,7 @@ from annotation.models import Assignment, Study
 from annotation.selectors.judgments import iterate_rows, list_current, pick_options
 from annotation.selectors.pay import Pay, measure_pay
 from annotation.selectors.progress import measure_progress
+from annotation.selectors.scores import iterate_scores
 
 
 def gather_facts(study: Study) -> StudyFacts:
@@ -24,7 +25,10 @@ def gather_facts(study: Study) -> StudyFacts:
     span = current.aggregate(first=Min("submitted_at"), last=Max("submitted_at"))
     systems = study.systems.annotate(count=Count("outputs")).order_by("id")
     excluded = study.annotators.exclude(excluded="").filter(id__in=current.values("annotator"))
-    results, pay = build_results(iterate_rows(study)), measure_pay(study)
+    results, pay = (
+        build_results(iterate_rows(study), scores=list(iterate_scores(study))),
+        measure_pay(study),
+    )
     return StudyFacts(
         definition=study.definition,
         results=results,

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import QueryDict
 
 from annotation.formats.definition import Definition
+from annotation.formats.design import OWN_KEYS
 
 _PLAIN = ["title", "instructions", "annotators_per_task", "lease_minutes"]
 BLANK_QUESTION = {"kind": "likert", "ties": True, "both_bad": True, "scale": [1, 5]}
@@ -21,7 +22,27 @@ def read_form(form: QueryDict, definition: Definition) -> dict[str, Any]:
     if "questions_editable" in form:
         given["questions"] = [_read_question(form, key) for key in form.getlist("question")]
         given["plan"] = _read_plan(form)
+    if "design" in form:
+        given["design"] = _read_design(form) | {"steps": given["design"]["steps"]}
+    if "design-steps" in form:
+        lines = [
+            line.rpartition(":")
+            for line in form.get("design-steps", "").splitlines()
+            if line.strip()
+        ]
+        given["design"]["steps"] = [{"system": s, "step": step.strip()} for s, _, step in lines]
     return given
+
+
+def _read_design(form: QueryDict) -> dict[str, Any]:
+    kind = form.get("design", "")
+    keys = next((own for known, own in OWN_KEYS.items() if known == kind), set())
+    design: dict[str, Any] = {key: form.get(f"design-{key}", "").strip() or None for key in keys}
+    if "close" in keys:
+        design["close"] = "design-close" in form
+    if kind != "fixed":
+        design["question"] = form.get("design-question", "").strip() or None
+    return design | {"kind": kind}
 
 
 def _read_plan(form: QueryDict) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.errors import ConflictError, InputError
 from annotation.formats.definition import parse_definition
+from annotation.formats.design import SUMMARIES
 from annotation.formats.study_file import pack_study
 from annotation.models import Study
 from annotation.questions.plans import MOST_SHOWN
@@ -64,5 +65,6 @@ def render_settings(request: HttpRequest, study: Study, **context: Any) -> HttpR
     context.setdefault("form", fill_form(study.definition))
     context["systems"] = study.systems.order_by("name").values_list("name", flat=True)
     context["sizes"] = [str(size) for size in range(1, MOST_SHOWN + 1)]
+    context["designs"] = SUMMARIES
     frozen = studies.is_frozen(study)
     return render_study(request, study, "settings", frozen=frozen, blank=BLANK_QUESTION, **context)

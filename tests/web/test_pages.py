@@ -1,8 +1,10 @@
 import pytest
 from django.core.management import call_command
 
-from annotation.models import Researcher
+from annotation.errors import InputError
+from annotation.models import Researcher, Study
 from annotation.services.accounts import get_setup_token
+from annotation.services.results import compute_results
 from tests.support.studies import invite, make_researcher, make_study, work
 
 pytestmark = pytest.mark.django_db
@@ -59,3 +61,37 @@ def test_a_preview_leases_nothing(client, owner):
     config = client.get(f"/studies/{study.name}/preview/").context["config"]
     assert len(config["preview"]["tasks"]) == 1
     assert len(work(invite(study, "u"))) == 1
+
+
+def test_a_design_is_chosen_on_the_settings_page(client, owner):
+    study = make_study(caller=owner, start=False)
+    form = {"title": "T", "annotators_per_task": "1", "lease_minutes": "30"}
+    form |= {"design": "sequential", "design-budget": "1000", "design-steps": "zebra-xl: 200"}
+    assert client.post(f"/studies/{study.name}/settings/", form).status_code == 302
+    design = Study.objects.get().definition.design
+    assert (design.kind, design.close, design.budget) == ("sequential", False, None)
+    assert (design.steps[0].system, design.steps[0].step) == ("zebra-xl", 200)
+
+
+def test_a_fixed_study_is_provisional_until_it_is_complete(client, owner):
+    study = make_study(caller=owner)
+    person = invite(study, "u")
+    for limit, provisional in [(2, True), (1, False)]:
+        work(person, limit=limit)
+        assert compute_results(study)["design"]["provisional"] is provisional
+        page = client.get(f"/studies/{study.name}/results/").content
+        assert (b"Provisional." in page) is provisional
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"design": {"kind": "sequential", "metric": "length"}}, "cannot be combined"),
+        ({"design": {"kind": "rank_all", "budget": 200}, "annotators_per_task": 2}, ": 1 only"),
+        ({"design": {"kind": "sequential"}, "plan": {"per_item": 1}}, "leave out plan"),
+        ({"design": {"kind": "sequential", "question": "other"}}, "no question"),
+    ],
+)
+def test_a_combination_that_has_not_been_shown_valid_is_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        make_study(**changes)
