@@ -27,11 +27,11 @@ SUMMARIES: dict[Kind, tuple[str, str]] = {
     ),
     "rank_all": (
         "Rank all",
-        "For many systems: judgments go to the pairs that are still in doubt.",
+        "For many systems: judgments go to the pairs still in doubt.",
     ),
     "assisted": (
         "Let a metric help",
-        "People judge a random part of the items, and a metric that scored all narrows the estimate.",
+        "People judge some of the items, and a metric that scored them all narrows the estimate.",
     ),
     "checkpoints": (
         "Choose on validation, report on test",
