@@ -1,18 +1,70 @@
-from collections.abc import Mapping, Sequence
+"""Tasks for a random part of the items, which a metric's scores then extend to all."""
 
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from annotation.errors import InputError
+from annotation.formats.problems import quote
 from annotation.models import Study
-from annotation.questions.plans import Group
+from annotation.questions.plans import Group, Planner
+from annotation.services.tasks import chance
+
+_LEARNER = "quality-estimator"
 
 
 def check(study: Study) -> None:
-    pass
+    design = study.definition.design
+    runs = study.score_runs.filter(label=design.metric, specification__startswith=_LEARNER)
+    if (design.metric or "").partition(":")[0] == _LEARNER or runs.exists():
+        raise InputError(
+            f"design, metric: {_LEARNER} learns from this study's ratings, so it would seem more "
+            "accurate than it is. Choose another metric, or a judge."
+        )
 
 
 def plan(
     study: Study, systems: Mapping[int, Sequence[str]], planned: Mapping[int, set[Group]]
 ) -> list[tuple[int, Group]] | None:
-    return None
+    # Both of these import this module.
+    from annotation.services.planning import replan_tasks
+    from annotation.services.studies import is_frozen
+
+    if not systems:
+        return []
+    _check_items(study, systems)
+    if planned and study.design_state.get("items") != len(systems):
+        if is_frozen(study):
+            raise InputError(
+                "Items cannot be added now: people have answered, and the items that they judge "
+                "would no longer be a random part of all. Make a new study with all the items."
+            )
+        replan_tasks(study)
+        return []
+    study.design_state = {"items": len(systems)}
+    study.save(update_fields=["design_state"])
+    definition = study.definition
+    # The items come shuffled, with those that were drawn before in front.
+    drawn = dict(islice(systems.items(), definition.design.judged_items))
+    missing = Planner(definition.plan, definition.outputs_needed, chance).plan(drawn, planned)
+    return [(item, g) for item, own in missing.items() for g in chance.sample(own, len(own))]
 
 
 def steer(study: Study) -> None:
-    pass
+    """The items are drawn once, so answers change nothing."""
+
+
+def _check_items(study: Study, systems: Mapping[int, Sequence[str]]) -> None:
+    wanted = study.definition.design.judged_items or 0
+    if wanted > len(systems):
+        raise InputError(
+            f"design, judged_items: {wanted:,} is more than the study's {len(systems):,} items. "
+            "Ask for fewer, or give more items."
+        )
+    everyone = {name for names in systems.values() for name in names}
+    for item_id, names in sorted(systems.items()):
+        if lacking := everyone.difference(names):
+            raise InputError(
+                f"Item {quote(study.items.get(id=item_id).key)}, output of {quote(min(lacking))}: "
+                "it is missing, and a metric can help only if every system has an output for "
+                "every item. Add the output, or leave out the item."
+            )
