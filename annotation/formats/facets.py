@@ -1,12 +1,25 @@
-"""The item metadata that results can be split by: keys with a few short, repeated values."""
+"""What items' metadata means to the results: keys to split by, data splits and training steps."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from annotation.formats.problems import quote_all
+from annotation.records import ItemRecord
+
 MOST_FACETS = 8
 MOST_VALUES = 30
+VALIDATION, TEST, TRAIN = "validation", "test", "train"
+SHARED_SOURCE = "source_in_splits"
+"""The key that marks an item whose source appears in more than one split, and lists them."""
+
 _LONGEST = 100
+_SPLITS = {
+    **dict.fromkeys([TRAIN, "training"], TRAIN),
+    **dict.fromkeys([VALIDATION, "valid", "val", "dev"], VALIDATION),
+    TEST: TEST,
+}
 
 
 def choose_facets(metadata: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -22,11 +35,69 @@ def choose_facets(metadata: Iterable[Mapping[str, Any]]) -> list[str]:
         for key, counts in values.items()
         if 2 <= len(counts) <= MOST_VALUES and counts.total() > len(counts) and len(key) <= _LONGEST
     ]
-    return sorted(sorted(usable, key=lambda key: (len(values[key]), key))[:MOST_FACETS])
+    # The analysis needs these, however few or many their values.
+    needed = [key for key in values if values[key] and (is_split_key(key) or key == SHARED_SOURCE)]
+    others = sorted({*usable} - {*needed}, key=lambda key: (len(values[key]), key))
+    return sorted([*needed, *others][:MOST_FACETS])
 
 
 def pick_facets(metadata: Mapping[str, Any], keys: Sequence[str]) -> tuple[tuple[str, str], ...]:
     return tuple((key, text) for key in keys if (text := _write_value(metadata.get(key))))
+
+
+def is_split_key(key: str) -> bool:
+    return key.strip().lower() == "split"
+
+
+def read_split(metadata: Iterable[tuple[str, Any]]) -> str:
+    """Return an item's split, in one spelling for the three usual ones; empty if it has none."""
+    for key, value in metadata:
+        if is_split_key(key) and (text := _write_value(value).strip().lower()):
+            return _SPLITS.get(text, text)
+    return ""
+
+
+def find_shared_sources(items: Iterable[tuple[str, str, Mapping[str, Any]]]) -> dict[str, str]:
+    """Given ids, sources and metadata, list the splits of each item whose source is in several."""
+    members: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for item, source, metadata in items:
+        if (split := read_split(metadata.items())) and source.strip():
+            members[" ".join(source.casefold().split())].append((item, split))
+    shared = {}
+    for group in members.values():
+        if len(splits := sorted({split for _, split in group})) > 1:
+            shared |= {item: " and ".join(splits)[:_LONGEST] for item, _ in group}
+    return shared
+
+
+def warn_of_shared_sources(items: Iterable[str]) -> list[str]:
+    if not (ids := sorted(items)):
+        return []
+    warning = (
+        f"Items whose source appears in more than one split: {quote_all(ids, 5)}. "
+        "A system that was trained or chosen on a source may do too well when tested on it."
+    )
+    return [warning]
+
+
+def read_steps(items: Iterable[ItemRecord]) -> dict[str, int]:
+    """Return the training step of each system whose rows all give the same one."""
+    given: dict[str, set[int | None]] = defaultdict(set)
+    for item in items:
+        for key, value in item.metadata.items():
+            if key.strip().lower() != "step":
+                continue
+            # One value for several outputs is about the item, and not about a system.
+            alone = dict.fromkeys(item.outputs, value) if len(item.outputs) == 1 else {}
+            for system, step in (value if isinstance(value, dict) else alone).items():
+                if system in item.outputs and (text := _write_value(step).strip()):
+                    whole = re.fullmatch(r"([0-9]{1,15})(\.0+)?", text)
+                    given[system].add(int(whole[1]) if whole else None)
+    return {
+        system: step
+        for system, steps in given.items()
+        if len(steps) == 1 and (step := steps.pop()) is not None
+    }
 
 
 def _write_value(value: Any) -> str:

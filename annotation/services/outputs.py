@@ -7,7 +7,8 @@ from django.db import connection, transaction
 from django.db.models.functions import Length
 
 from annotation.errors import InputError
-from annotation.formats.facets import choose_facets
+from annotation.formats import facets
+from annotation.formats.design import Checkpoint
 from annotation.formats.outputs import OutputSet
 from annotation.models import Item, Output, Role, Study, System
 from annotation.models.content import hash_key
@@ -18,6 +19,7 @@ from annotation.services.job_progress import track_batches
 from annotation.services.locks import lock_study
 
 _MOST_PROBLEMS = 20
+_MOST_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ class Added:
 
 @transaction.atomic
 def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added:
-    """Add what is new and plan its tasks. What the study already has may be repeated, unchanged."""
+    """Add what is new and plan its tasks. What the study already has may be repeated, unchanged.
+
+    Warnings that take the whole study to see are added to the output set's own.
+    """
     require_role(caller, study, Role.EDITOR)
     lock_study(study)
     items = {item.key: item for item in study.items.all()}
@@ -54,6 +59,9 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
     for rows in track_batches(new_outputs, start=0.35, end=0.65):
         Output.objects.bulk_create(rows)
     refresh_facets(study)
+    if study_warnings := _mark_shared_sources(study):
+        output_set.warnings.extend(w for w in study_warnings if w not in output_set.warnings)
+    _record_steps(study, output_set.items)
     measure_lengths(study)
     if study.judgments.exists():
         results.request_results(study.id)
@@ -62,7 +70,7 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
 
 def refresh_facets(study: Study) -> None:
     """Choose the metadata keys that results are split by."""
-    study.facets = choose_facets(study.items.values_list("metadata", flat=True).iterator())
+    study.facets = facets.choose_facets(study.items.values_list("metadata", flat=True).iterator())
     study.save(update_fields=["facets"])
 
 
@@ -82,6 +90,34 @@ def measure_lengths(study: Study) -> None:
             found.append((json.dumps(lengths), key))
     with connection.cursor() as cursor:
         cursor.executemany("UPDATE annotation_judgment SET lengths = %s WHERE id = %s", found)
+
+
+def _mark_shared_sources(study: Study) -> list[str]:
+    """Mark the items in their metadata, which reaches the results and every export, and warn."""
+    if not any(map(facets.is_split_key, study.facets)):
+        return []
+    shared = facets.find_shared_sources(study.items.values_list("key", "source", "metadata"))
+    if shared:
+        marked = [
+            item for item in study.items.only("study", "key", "metadata") if item.key in shared
+        ]
+        for item in marked:
+            item.metadata[facets.SHARED_SOURCE] = shared[item.key]
+        Item.objects.bulk_update(marked, ["metadata"], 200)
+        refresh_facets(study)
+    return facets.warn_of_shared_sources(shared)
+
+
+def _record_steps(study: Study, records: list[ItemRecord]) -> None:
+    """Add the files' steps to the design. Those that it already gives stand."""
+    definition = study.definition
+    steps = definition.design.steps
+    known = {checkpoint.system for checkpoint in steps}
+    found = facets.read_steps(records).items()
+    if new := [Checkpoint(system=name, step=step) for name, step in found if name not in known]:
+        design = definition.design.model_copy(update={"steps": [*steps, *new][:_MOST_STEPS]})
+        study.definition_json = definition.model_copy(update={"design": design}).model_dump_json()
+        study.save(update_fields=["definition_json"])
 
 
 def _make_item(study: Study, record: ItemRecord) -> Item:
