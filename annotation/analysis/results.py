@@ -8,6 +8,7 @@ from annotation.analysis.annotators import Checks, describe_annotators
 from annotation.analysis.designs import apply_design
 from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.metric_trial import try_metrics
+from annotation.analysis.outlook import add_outlooks
 from annotation.analysis.registry import ANALYSES
 from annotation.analysis.score_tables import group_scores
 from annotation.analysis.splits import write_splits
@@ -68,6 +69,7 @@ def build_results(
         "questions": questions,
     }
     apply_design(document, included, scores)
+    add_outlooks(document, included)
     if uncounted := {name: entry for name, entry in people.items() if not entry["judgments"]}:
         left_out = [r for r in excluded if r.annotator in uncounted and r.excluded != "surplus"]
         for name, verdicts in _count_again(left_out, included, len(counted)).items():

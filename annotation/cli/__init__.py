@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import accounts, exports, files, scoring, server, studies
+from annotation.cli import accounts, exports, files, plan, scoring, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ _COMMANDS: list[Callable[..., None]] = [
     exports.restore,
     files.analyze,
     scoring.score,
+    plan.plan,
     server.migrate,
     server.setup_link,
     accounts.token,

@@ -2,17 +2,19 @@
 
 from django.urls import URLPattern, path
 
-from annotation.web import setup, setup_imports, studies, study_settings
+from annotation.web import planning, setup, setup_imports, studies, study_settings
 
 urlpatterns: list[URLPattern] = [
     path("", studies.show_studies, name="studies"),
     path("new/", setup.take_files, name="new-study"),
+    path("new/plan/", planning.show_new_plan, name="plan-new"),
     path("new/<uuid:batch>/", setup.review_files, name="review-files"),
     path("new/<uuid:batch>/preview/", setup.preview_files, name="preview-files"),
     path("new/<uuid:batch>/discard/", setup.discard_files, name="discard-files"),
 ]
 study_urlpatterns: list[URLPattern] = [
     path("", studies.show_overview, name="overview"),
+    path("plan/", planning.show_plan, name="plan"),
     path("state/", studies.move_study, name="move-study"),
     path("settings/", study_settings.edit_settings, name="settings"),
     path("imports/", setup_imports.add_files, name="add-files"),

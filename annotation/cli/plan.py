@@ -1,0 +1,98 @@
+"""The command that sizes a study."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotation.cli.database import open_database
+from annotation.cli.files import Columns, Scale, parse_columns
+from annotation.cli.printing import AsJson, warn
+from annotation.errors import InputError
+
+if TYPE_CHECKING:
+    from annotation.records import JudgmentRow
+
+_BAR = 30
+_Option = typer.Option
+
+
+def plan(
+    win_rate: Annotated[float | None, _Option(help="To detect; a tie counts half.")] = None,
+    difference: Annotated[float | None, _Option(help="In mean rating, to detect instead.")] = None,
+    power: Annotated[float | None, _Option(help="The chance of detecting it (0.8).")] = None,
+    items: Annotated[int | None, _Option(help="Find the power of this many instead.")] = None,
+    systems: Annotated[int | None, _Option(help="Judged on every item (2).")] = None,
+    annotators_per_task: Annotated[int | None, _Option(help="People on each task (1).")] = None,
+    annotators: Annotated[int | None, _Option(help="People in all (no limit).")] = None,
+    ties: Annotated[float | None, _Option(help="Share of ties and both-bad votes (0).")] = None,
+    taste: Annotated[
+        float | None, _Option(help="SD of people's own win rates (0.08) or differences (0.2).")
+    ] = None,
+    item_share: Annotated[float | None, _Option(help="Variance due to items (0.25).")] = None,
+    points: Annotated[int | None, _Option(help="Points on the rating scale (5).")] = None,
+    sd: Annotated[float | None, _Option(help="SD of a difference in ratings (1.2).")] = None,
+    seconds: Annotated[float | None, _Option(help="For one judgment (30).")] = None,
+    hourly_rate: Annotated[float | None, _Option(help="Pay, with any fees.")] = None,
+    pilot: Annotated[Path | None, _Option(metavar="FILE", help="Judgments to learn from.")] = None,
+    pilot_study: Annotated[str | None, _Option(help="A study to learn from instead.")] = None,
+    question: Annotated[str | None, _Option(help="The pilot's question (the first).")] = None,
+    columns: Columns = None,
+    scale: Scale = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out how many items and people a study needs. This needs no server and no database."""
+    options = dict(locals())
+
+    from annotation.analysis.pilot import read_pilot
+    from annotation.analysis.planning import Assumptions, find_kind, plan_study
+
+    given = {key: options[key] for key in Assumptions.model_fields}
+    if pilot and pilot_study:
+        raise InputError("Give --pilot or --pilot-study, not both.")
+    if (columns or scale) and not pilot:
+        raise InputError("--column and --scale describe the file of --pilot.")
+    if question and not (pilot or pilot_study):
+        raise InputError("--question needs --pilot or --pilot-study.")
+    measured = None
+    if pilot or pilot_study:
+        rows = _read_file(pilot, columns, scale) if pilot else _read_study(pilot_study or "")
+        measured = read_pilot(rows, question, find_kind(given))
+    found = plan_study(given, measured)
+    typer.echo(json.dumps(found, indent=2) if as_json else _write_plan(found))
+
+
+def _read_file(path: Path, columns: Columns, scale: Scale) -> "list[JudgmentRow]":
+    from annotation.formats.judgments import read_judgments
+    from annotation.formats.source import SourceFile
+
+    found = read_judgments(SourceFile.open(path), columns=parse_columns(columns), scale=scale)
+    warn(*found.warnings)
+    return list(found.rows)
+
+
+def _read_study(name: str) -> "list[JudgmentRow]":
+    open_database(create=False)
+
+    from annotation.selectors.access import OPERATOR, get_study
+    from annotation.selectors.judgments import iterate_rows
+
+    return list(iterate_rows(get_study(OPERATOR, name)))
+
+
+def _write_plan(found: dict[str, Any]) -> str:
+    lines, assumed = [found["text"]], found["assumptions"]
+    if found["hours"]:
+        cost = f", and costs {found['cost']:,.2f}" if found["cost"] else ""
+        pace = f"At {assumed['seconds']:.0f} seconds a judgment"
+        lines.append(f"{pace}, that takes {found['hours']:,.1f} hours{cost}.")
+    lines += [*found["notes"], "", f"{'Items':>10}  Power"]
+    for point in found["curve"][2::3]:
+        bar = "#" * round(_BAR * point["power"])
+        lines.append(f"{point['items']:>10,}  {point['power']:>5.0%}  {bar}")
+    lines += ["", f"{'People':>10}  Items for {assumed['power']:.0%} power"]
+    for pool in found["pools"]:
+        needed = f"{pool['items']:,}" if pool["items"] else "no number is enough"
+        lines.append(f"{pool['annotators']:>10}  {needed}")
+    return "\n".join(lines)

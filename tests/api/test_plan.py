@@ -1,0 +1,24 @@
+from django.urls import reverse
+
+from annotation.services.results import compute_results
+from tests.support.studies import invite, make_researcher, make_study, work
+
+
+def test_the_page_and_the_api_give_one_plan_and_show_the_outlook(api, client, owner):
+    study = make_study(name="news", caller=owner, items=40)
+    work(invite(study, "Ada"), limit=12)
+    outlook = compute_results(study)["questions"]["overall"]["outlook"]
+    plan = api.get(reverse("api-study-plan", args=["news"]), {"win_rate": 0.6}).json()
+    client.force_login(owner)
+    page = client.get(reverse("plan", args=["news"]), {"win_rate": 0.6}).content.decode()
+    assert plan["text"] in page
+    assert outlook["text"] in page
+    assert outlook["text"] in client.get(reverse("overview", args=["news"])).content.decode()
+    refused = client.get(reverse("plan-new"), {"win_rate": 2})
+    assert refused.status_code == 400
+    assert b"win rate: this should be less than 1" in refused.content
+
+
+def test_another_teams_study_cannot_be_a_pilot(connect, judged):
+    outsider = connect(make_researcher("otto"))
+    assert outsider.get(reverse("api-plan"), {"pilot": "news"}).status_code == 404
