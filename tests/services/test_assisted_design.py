@@ -3,7 +3,7 @@ from django.template.loader import render_to_string
 
 from annotation.analysis import build_results
 from annotation.errors import InputError
-from annotation.metrics import choose_metric
+from annotation.metrics import choose_metric, quality_estimator
 from annotation.records import ScoreRow
 from annotation.selectors.access import OPERATOR
 from annotation.services import outputs, results, scoring
@@ -20,7 +20,7 @@ def rate(item, quality):
 
 
 SCORES = [
-    ScoreRow(f"secret-id-{item}", name, "mine", rate(item, 5 - at) + item % 3 / 2)
+    ScoreRow(f"secret-id-{item}", name, "mine", rate(item, 5 - at) + (item + at) % 3 / 4)
     for item in range(120)
     for at, name in enumerate(SYSTEMS[:2])
 ]
@@ -65,21 +65,26 @@ def test_unsuitable_studies_are_refused():
         add_items(studies.make_study(items=30, design=DESIGN), 5, 0, systems=3)
 
 
-def test_a_metric_narrows_every_figure_or_a_note_says_why_not():
-    study = studies.make_study(items=120, design=DESIGN, questions=[OVERALL, FLUENCY])
+@pytest.mark.parametrize(
+    ("question", "measures"), [(OVERALL, ["win_rate"]), (FLUENCY, ["mean", "mean", "difference"])]
+)
+def test_a_metric_narrows_every_figure_or_a_note_says_why_not(question, measures, monkeypatch):
+    study = studies.make_study(items=120, design=DESIGN, questions=[question])
     studies.work(studies.invite(study, "ann"), judge)
     before = results.compute_results(study)["questions"]
     scoring.import_scores(caller=OPERATOR, study=study, rows=SCORES)
     after = results.compute_results(study)["questions"]
     assert all(after[key]["verdict"] == before[key]["verdict"] for key in after)
     figures = [figure for each in after.values() for figure in each["design"]["figures"]]
-    assert [figure["measure"] for figure in figures] == ["win_rate", "mean", "mean", "difference"]
+    assert [figure["measure"] for figure in figures] == measures
     assert all(figure["gain"] > 1 and figure["correlation"] > 0.5 for figure in figures)
-    page = render_to_string("designs/assisted.html", {"design": lay_out(after["overall"])})
-    assert f"{figures[0]['assisted']['value']:.1%}" in page
+    page = render_to_string("designs/assisted.html", {"design": lay_out(after[question["id"]])})
+    assert f"{figures[0]['gain']:.2f}×" in page
 
     rows = studies.list_counted(study)
     judged = {row.item for row in rows}
+    monkeypatch.setattr(quality_estimator, "load_sentence_model", lambda name: None)
+    monkeypatch.setattr(quality_estimator, "describe_model", lambda model: {})
     learnt = choose_metric("quality-estimator:label=mine").describe()
     for note, kept, scores in [
         ("no scores named", rows, []),

@@ -1,6 +1,5 @@
 """Prediction-powered estimates, beside those from people alone. The verdict is left as it is."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -19,6 +18,8 @@ from annotation.stats.clusters import NO_SPREAD
 from annotation.stats.means import Scale
 
 _LEARNER = "quality-estimator"
+# Its scores may carry any label, but their settings name its method.
+_LEARNT = "out of fold"
 
 
 class _Figure(NamedTuple):
@@ -97,7 +98,7 @@ def _find_obstacle(
             f'There are no scores named "{name}" for this question yet. Compute or import them '
             "for every item on the Metrics page, or give them to analyze with --scores."
         )
-    if name == _LEARNER or _name_scorer(metric.settings) == _LEARNER:
+    if name == _LEARNER or _LEARNT in metric.settings:
         return (
             f"{name} learnt from people's ratings, so it would seem more accurate on the judged "
             "items than it is on the others. Delete these scores, and give another metric's "
@@ -109,13 +110,6 @@ def _find_obstacle(
             "random. Leave out the judgments that came from elsewhere."
         )
     return _describe_shortage(judged)
-
-
-def _name_scorer(settings: str) -> object:
-    try:
-        return json.loads(settings).get("metric")
-    except (ValueError, RecursionError, AttributeError):
-        return None
 
 
 def _describe_shortage(judged: int) -> str:

@@ -21,4 +21,5 @@ def _lay_out_row(figure: dict[str, Any]) -> dict[str, Any]:
         for estimate in (figure["human"], figure["assisted"])
         if estimate
     ]
-    return figure | {"label": _LABELS[figure["measure"]].format(*figure["systems"]), "cells": cells}
+    label = _LABELS[figure["measure"]].format(*figure["systems"])
+    return figure | {"label": label, "cells": cells, "gain": decimal(figure["gain"])}
