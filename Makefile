@@ -6,6 +6,9 @@ PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
+# Packages are installed uncompiled, so without this every process would compile them all again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test lint check
 
 help:
