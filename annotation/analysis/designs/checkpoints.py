@@ -196,7 +196,7 @@ def _trace_metric(
         splits[split] = [
             {"system": system, "step": step, "value": value, "low": None, "high": None}
             for (system, step), value, scored in zip(
-                steps.items(), values, table.scored.any(axis=0), strict=True
+                steps.items(), values, table.scored.sum(axis=0), strict=True
             )
             if scored and value is not None
         ]

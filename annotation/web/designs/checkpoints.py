@@ -31,6 +31,9 @@ def _lay_out_curve(curve: Mapping[str, Any], steps: Sequence[int]) -> dict[str, 
     ends = [p[key] for own in splits.values() for p in own for key in ("value", "low", "high")]
     low, high = (pick(end for end in ends if end is not None) for pick in (min, max))
 
+    if percent:
+        low, high = 0, 1
+
     def place_step(step: int) -> int:
         return _place(step, steps[0], steps[-1], _LEFT + 14, _RIGHT - 14)
 
