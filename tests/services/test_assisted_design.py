@@ -3,6 +3,9 @@ from django.template.loader import render_to_string
 
 from annotation.analysis import build_results
 from annotation.errors import InputError
+from annotation.formats.judgments import read_judgments
+from annotation.formats.judgments_csv import write_judgments_csv
+from annotation.formats.source import SourceFile
 from annotation.metrics import choose_metric, quality_estimator
 from annotation.records import ScoreRow
 from annotation.selectors.access import OPERATOR
@@ -68,7 +71,9 @@ def test_unsuitable_studies_are_refused():
 @pytest.mark.parametrize(
     ("question", "measures"), [(OVERALL, ["win_rate"]), (FLUENCY, ["mean", "mean", "difference"])]
 )
-def test_a_metric_narrows_every_figure_or_a_note_says_why_not(question, measures, monkeypatch):
+def test_a_metric_narrows_every_figure_or_a_note_says_why_not(
+    question, measures, monkeypatch, tmp_path
+):
     study = studies.make_study(items=120, design=DESIGN, questions=[question])
     studies.work(studies.invite(study, "ann"), judge)
     before = results.compute_results(study)["questions"]
@@ -81,7 +86,12 @@ def test_a_metric_narrows_every_figure_or_a_note_says_why_not(question, measures
     page = render_to_string("designs/assisted.html", {"design": lay_out(after[question["id"]])})
     assert f"{figures[0]['gain']:.2f}×" in page
 
-    rows = studies.list_counted(study)
+    export = tmp_path / "judgments.csv"
+    export.write_bytes("".join(write_judgments_csv(studies.list_counted(study))).encode())
+    rows = read_judgments(SourceFile.open(export)).rows
+    exported = build_results(rows, scores=SCORES)["questions"][question["id"]]
+    assert exported["design"] == after[question["id"]]["design"]
+
     judged = {row.item for row in rows}
     monkeypatch.setattr(quality_estimator, "load_sentence_model", lambda name: None)
     monkeypatch.setattr(quality_estimator, "describe_model", lambda model: {})
