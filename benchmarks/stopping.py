@@ -102,19 +102,19 @@ def print_savings(rng: Generator, runs: int) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="holds judgments.csv, to replay")
-    parser.add_argument("--runs", type=int, default=2000, help="of equal systems; else a quarter")
+    parser.add_argument("--runs", type=int, default=1000, help="of equal systems; else half")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args(arguments)
-    if options.runs < 4 or options.seed < 0:
-        parser.error("--runs must be at least 4, and --seed at least 0")
+    if options.runs < 2 or options.seed < 0:
+        parser.error("--runs must be at least 2, and --seed at least 0")
     if options.folder and not (options.folder / "judgments.csv").is_file():
         parser.error(f"there is no judgments.csv in {options.folder}")
     seed, runs = options.seed, options.runs
 
     print_false_winners(np.random.default_rng(seed), runs)
-    print_savings(np.random.default_rng(seed), runs // 4)
+    print_savings(np.random.default_rng(seed), runs // 2)
     if options.folder:
-        replay_pairs(np.random.default_rng(seed), options.folder, runs // 4)
+        replay_pairs(np.random.default_rng(seed), options.folder, runs // 2)
     print(f"\n{time.process_time():.0f} s of CPU.")
 
 

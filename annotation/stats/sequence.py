@@ -1,15 +1,14 @@
 """When a comparison of two systems may stop: a betting confidence sequence, and the rule on it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy import optimize, special
 
 from annotation.stats.arrays import Floats, Ints, renumber
-from annotation.stats.clusters import NO_SPREAD, Clusters, Grouping, measure_spread
-from annotation.stats.means import bound_estimates
+from annotation.stats.clusters import MIN_ITEMS, NO_SPREAD, Clusters, measure_spread
 
 EARLY_LEVEL = 0.99
 FINAL_LEVEL = 0.96
@@ -97,26 +96,17 @@ def bound_win_rate(item: Ints, annotator: Ints, score: Floats, level: float) -> 
     clusters = Clusters.build(item, renumber(annotator)[1])
     weight = np.full(size, 1 / size)
     spread = measure_spread(np.zeros(size, np.int64), 1, (score - mean) * weight, weight, clusters)
-    half = spread.find_half_width()[0]
-    if math.isnan(half):
+    if (items := int(spread.item.groups[0])) < MIN_ITEMS:
         return None
-    if half < NO_SPREAD:
-        unseen = 1 - (1 - upper) ** (1 / int(spread.item.groups[0]))
+    squared = special.stdtrit(spread.item.df, upper) ** 2 * spread.item.variance
+    squared += special.stdtrit(spread.annotator.df, upper) ** 2 * spread.annotator_variance
+    if (half := math.sqrt(squared[0])) < NO_SPREAD:
+        unseen = 1 - (1 - upper) ** (1 / items)
         return mean * (1 - unseen), mean + unseen * (1 - mean)
-
-    def stretch(part: Grouping, df: Floats) -> Grouping:
-        ratio = special.stdtrit(df, upper) / special.stdtrit(df, 0.975)
-        return replace(part, variance=part.variance * ratio**2)
-
-    # The cells' variance is subtracted from the annotators', so it takes their critical value.
-    spread = replace(
-        spread,
-        item=stretch(spread.item, spread.item.df),
-        annotator=stretch(spread.annotator, spread.annotator.df),
-        cell=stretch(spread.cell, spread.annotator.df),
-    )
-    found = bound_estimates(np.array([mean]), spread, (0, 1))
-    return float(found.low[0]), float(found.high[0])
+    # Wilson's form, as in `bound_estimates`, without the search for a p-value at every look.
+    k = half**2 / (mean * (1 - mean))
+    reach = math.sqrt(half**2 + k**2 / 4)
+    return (mean + k / 2 - reach) / (1 + k), (mean + k / 2 + reach) / (1 + k)
 
 
 def _bet_against(rate: float, means: Floats) -> Floats:

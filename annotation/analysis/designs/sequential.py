@@ -98,6 +98,11 @@ def _follow_rule(
     text = _describe_outcome(design, rival) + (however + caveat if however else "")
     results["design"], results["verdict"] = design, {"text": f"{text}.", "winner": winner}
     results["warnings"] += _list_warnings(results, decision, conduct)
+    if ruling.outcome == "open" and not low <= 0.5 <= high:
+        results["warnings"].append(
+            "The 95% interval is clear of 50%, but that is no verdict: stopping early takes 99%, "
+            "and an allowance for differences in taste."
+        )
     if not final:
         results["scope"] = (
             "Intervals come from a confidence sequence, which holds however often you look: they "

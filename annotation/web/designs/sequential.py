@@ -7,7 +7,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 456, 12, 204
 
 
 def lay_out(results: dict[str, Any]) -> dict[str, Any] | None:
-    design = results.get("design", {})
+    design: dict[str, Any] = results.get("design", {})
     if design.get("kind") != "sequential" or not design["path"]:
         return None
     path = design["path"]
