@@ -17,6 +17,7 @@ from annotation.stats.power import Components, estimate_components
 
 KINDS = ("pairwise", "likert")
 FEWEST_ITEMS = 10
+ITEM_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,18 @@ def measure_pilot(
         weight, gap = np.full(len(own), 0.5), gap / (2 * span)
     if sample.items < FEWEST_ITEMS:
         return None
+    components = estimate_components(residual, weight, sample.clusters)
+    if weight.sum() <= sample.items and not components.item:
+        # With one score an item, items look like noise, which would flatter a second opinion.
+        item = min(ITEM_SHARE * sum(components), components.noise)
+        components = components._replace(item=item, noise=components.noise - item)
     times = [row.seconds for row in own if row.seconds]
     return Pilot(
         question=rows[0].question,
         kind=kind,
         pair=pair,
         gap=abs(float(gap)),
-        components=estimate_components(residual, weight, sample.clusters),
+        components=components,
         items=sample.items,
         votes=float(weight.sum()) / sample.items,
         annotators=sample.annotators + sample.unknown if sample.annotators else None,

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from annotation.analysis.pilot import Pilot
+from annotation.analysis.pilot import ITEM_SHARE, Pilot
 from annotation.analysis.wording import count_noun
 from annotation.errors import InputError
 from annotation.stats.clusters import MIN_ANNOTATORS, MIN_ITEMS
@@ -37,7 +37,9 @@ class Assumptions(BaseModel):
     taste: float | None = Field(
         None, ge=0, le=2000, description="SD between people of their own win rate or difference."
     )
-    item_share: float = Field(0.25, ge=0, le=1, description="The share of variance due to items.")
+    item_share: float = Field(
+        ITEM_SHARE, ge=0, le=1, description="The share of variance due to items."
+    )
     points: float = Field(5, gt=1, le=2001, description="The points on the rating scale.")
     sd: float | None = Field(
         None, gt=0, le=2000, description="SD of the difference between two systems' ratings."
@@ -117,7 +119,7 @@ def plan_study(given: Mapping[str, Any], pilot: Pilot | None = None) -> dict[str
             for n in _POOLS
             if n >= asked.annotators_per_task
         ],
-        "assumptions": asked.model_dump() | {"taste": taste, "sd": sd},
+        "assumptions": asked.model_dump() | {"taste": taste, "sd": asked.difference and sd},
     }
     return {"text": _describe(plan, asked), "notes": _list_notes(asked, taste, pilot), **plan}
 
