@@ -6,7 +6,7 @@ from typing import Any
 from annotation.analysis.tables import TABLES
 from annotation.charts.distributions import lay_out_distributions
 from annotation.charts.heat_map import lay_out_heat_map
-from annotation.charts.measures import Measure, Results, choose_measure
+from annotation.charts.measures import Measure, Results, choose_measure, is_leader_only
 from annotation.charts.ranking import lay_out_ranking
 from annotation.errors import NotFoundError
 from annotation.formats.table_files import write_csv, write_latex
@@ -31,6 +31,8 @@ def write_result_file(
 ) -> str | bytes:
     if (chosen := choose_measure(results, measure)) is None:
         raise NotFoundError("That question has no figures.")
+    if part == "ranking" and is_leader_only(results):
+        raise NotFoundError("A study that looks for the best has no ranking; take head-to-head.")
     if extension in ("csv", "tex") and part in TABLES:
         return (write_csv if extension == "csv" else write_latex)(TABLES[part](results, chosen))
     if extension in ("svg", "pdf") and (layout := _lay_out(part, results, chosen, labels)):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation.analysis.cautions import find_allocation, widen_for
 from annotation.analysis.estimates import write_number
 from annotation.analysis.metric_figures import (
     CHANCE,
@@ -41,6 +42,17 @@ def try_metrics(
     sign = -1 if results.get("better") == LOWER else 1
     if not metrics or (panel := build_panel(rows, sign)) is None:
         return {"metrics": {}}
+    with widen_for(find_allocation(rows)):
+        return _try_on_panel(question, panel, results, metrics, sign)
+
+
+def _try_on_panel(
+    question: str,
+    panel: Panel,
+    results: Mapping[str, Any],
+    metrics: Mapping[str, MetricScores],
+    sign: int,
+) -> dict[str, Any]:
     judged = panel.sizes > 0
 
     # Most metrics score the same outputs, so people's side is resampled once for them all.

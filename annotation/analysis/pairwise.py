@@ -10,6 +10,7 @@ import numpy as np
 from annotation.analysis.agreement import Answers, write_kappas
 from annotation.analysis.ballots import MIRROR, OUTCOMES, Ballots, encode_ballots
 from annotation.analysis.bias import write_side_bias, write_vote_length_bias
+from annotation.analysis.cautions import find_allocation
 from annotation.analysis.estimates import write_agreement, write_estimate
 from annotation.analysis.robustness import Robustness, write_no_robustness
 from annotation.analysis.sample import Sample
@@ -105,15 +106,15 @@ def analyse_pairwise(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, A
             )
         return figures
 
+    pairs = standings.write_pairs(write_pair)
+    evidence = _describe_top_pair(pairs) if find_allocation(rows) else _describe_leader(systems)
     results: dict[str, Any] = {
         **({"graded": True} if graded else {}),
         **sample.summarise(),
         "warnings": sample.list_warnings(unit) + _list_warnings(systems, standings, ballots),
-        "verdict": standings.write_verdict(
-            _describe_leader(systems), _describe_bad_outputs(ballots)
-        ),
+        "verdict": standings.write_verdict(evidence, _describe_bad_outputs(ballots)),
         "systems": systems,
-        "pairs": standings.write_pairs(write_pair),
+        "pairs": pairs,
         "agreement": _measure_agreement(unit, outcome, sample, mirrored=len(names) > 2),
     }
     if detailed:
@@ -208,6 +209,16 @@ def _describe_leader(systems: dict[str, Any]) -> str:
     ties = ", counting ties as half" if leader["ties"] or leader["both_bad"] else ""
     interval = describe_interval(rate, even=0.5, percent=True)
     return f"{name} wins {rate['value']:.0%} of its comparisons{interval}{ties}"
+
+
+def _describe_top_pair(pairs: list[dict[str, Any]]) -> str:
+    if not pairs:
+        return ""
+    leader, rival, rate = (pairs[0][key] for key in ("system_a", "system_b", "win_rate"))
+    if rate["value"] is None:
+        return f"{leader} has not met its closest rival, {rival}"
+    interval = describe_interval(rate, even=0.5, percent=True)
+    return f"{leader} wins {rate['value']:.0%} against its closest rival, {rival}{interval}"
 
 
 def _list_warnings(systems: dict[str, Any], standings: Standings, ballots: Ballots) -> list[str]:

@@ -93,7 +93,14 @@ _MEASURES = {
 def list_measures(results: Results) -> list[Measure]:
     """List what these results hold, the usual figure first."""
     system: dict[str, Any] = next(iter(results["systems"].values()), {})
-    return [measure for measure in _MEASURES.get(results["kind"], []) if measure.key in system]
+    held = [measure for measure in _MEASURES.get(results["kind"], []) if measure.key in system]
+    pooled = (_WIN_RATE, _PREFERENCE)
+    return [one for one in held if one not in pooled or system[one.key]["value"] is not None]
+
+
+def is_leader_only(results: Results) -> bool:
+    """Say whether the study looked for the best, and so ranks no other system."""
+    return bool(results.get("design", {}).get("kind") == "find_best")
 
 
 def choose_measure(results: Results, key: str = "") -> Measure | None:

@@ -55,7 +55,9 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
     for question, results in document["questions"].items():
         console.print(f"\n{_clean(question)} ({_describe(results)})", style="bold")
         console.print(_clean(results["verdict"]["text"]), soft_wrap=width is not None)
-        if results["systems"] and results["kind"] in _COLUMNS:
+        if results.get("design", {}).get("kind") == "find_best":
+            console.print("", _build_rivals_table(results), "", sep="\n")
+        elif results["systems"] and results["kind"] in _COLUMNS:
             console.print("", _build_table(results), "", sep="\n")
         for note in _list_notes(results):
             console.print(_clean(note), soft_wrap=width is not None)
@@ -83,7 +85,10 @@ def _build_table(results: dict[str, Any]) -> "Table":
     from rich.table import Table
 
     systems = results["systems"]
-    (heading, lead, style), *rest = _COLUMNS[results["kind"]]
+    columns = _COLUMNS[results["kind"]]
+    if results["kind"] == "pairwise" and results.get("design", {}).get("kind") == "rank_all":
+        columns = [column for column in columns if column[1] not in ("win_rate", "preference")]
+    (heading, lead, style), *rest = columns
     rest = [column for column in rest if any(each.get(column[1]) for each in systems.values())]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Rank", no_wrap=True)
@@ -98,6 +103,22 @@ def _build_table(results: dict[str, Any]) -> "Table":
             _show_interval(system[lead], style),
             *(_show(system.get(key), form) for _, key, form in rest),
         )
+    return table
+
+
+def _build_rivals_table(results: dict[str, Any]) -> "Table":
+    from rich import box
+    from rich.table import Table
+
+    from annotation.charts.head_to_heads import lay_out_head_to_heads
+
+    rivals = lay_out_head_to_heads(results)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(f"{_clean(results['design']['leader'] or '')} against", overflow="fold")
+    for title in (rivals.ranking.measure.label, "95% interval", "Gap"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for entry, finding in rivals.rows:
+        table.add_row(_clean(entry.name), entry.figure, entry.interval or "–", finding)
     return table
 
 
@@ -129,7 +150,9 @@ def _list_notes(results: dict[str, Any]) -> Iterator[str]:
     if results["kind"] == "comment":
         return
     ranks = [system["rank"] for system in results["systems"].values()]
-    if any(rank["low"] != rank["high"] for rank in ranks):
+    design = results.get("design", {})
+    yield from design.get("cautions", [])
+    if design.get("kind") != "find_best" and any(rank["low"] != rank["high"] for rank in ranks):
         yield "Brackets hold the ranks that the evidence leaves open."
     if scope := results.get("scope"):
         yield scope

@@ -1,5 +1,8 @@
 """The two-way cluster jackknife: how far a figure could move with other items and annotators."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -12,6 +15,22 @@ MIN_ITEMS = 2
 MIN_ANNOTATORS = 5
 NO_SPREAD = 1e-9
 _BISECTIONS = 40
+# Held here and not passed down, so that no figure of an adaptive study can be left unwidened.
+_widening = ContextVar("widening", default=1.0)
+
+
+@contextmanager
+def widen_intervals(factor: float) -> Iterator[None]:
+    """Multiply every half-width found within by `factor`. Tests follow their intervals."""
+    token = _widening.set(factor)
+    try:
+        yield
+    finally:
+        _widening.reset(token)
+
+
+def get_widening() -> float:
+    return _widening.get()
 
 
 class Clusters(NamedTuple):
@@ -59,7 +78,7 @@ class Spread:
     def find_half_width(self) -> Floats:
         squared = special.stdtrit(self.item.df, 0.975) ** 2 * self.item.variance
         squared += special.stdtrit(self.annotator.df, 0.975) ** 2 * self.annotator_variance
-        return np.where(self.item.groups >= MIN_ITEMS, np.sqrt(squared), np.nan)
+        return np.where(self.item.groups >= MIN_ITEMS, get_widening() * np.sqrt(squared), np.nan)
 
     def find_p_value(self, distance: Floats) -> Floats:
         """Return the level at which the half-width equals `distance`.
@@ -67,6 +86,7 @@ class Spread:
         The test is the interval inverted, so the two cannot disagree. The distance is split
         between the item and annotator parts, by an angle, until both have the same tail area.
         """
+        distance = distance / get_widening()
         item_t = divide(distance, np.sqrt(self.item.variance), np.inf)
         annotator_t = divide(distance, np.sqrt(self.annotator_variance), np.inf)
         angle = np.where(np.isinf(annotator_t), 0, np.pi / 2)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.stats.arrays import Floats, Ints, divide, sum_by
-from annotation.stats.clusters import NO_SPREAD, Clusters, Spread, measure_spread
+from annotation.stats.clusters import NO_SPREAD, Clusters, Spread, get_widening, measure_spread
 
 Scale = tuple[float, float]
 
@@ -46,10 +46,11 @@ def bound_estimates(value: Floats, spread: Spread, scale: Scale) -> Estimates:
 
     # Identical scores show no spread, yet a share of items could still differ unseen.
     flat, items = half < NO_SPREAD, spread.item.groups
-    unseen = 1 - 0.025 ** divide(1, items)
+    worth = items / get_widening()
+    unseen = 1 - 0.025 ** divide(1, worth)
     low = np.where(flat, share * (1 - unseen), low)
     high = np.where(flat, share + unseen * (1 - share), high)
-    flat_p = np.minimum(2 * (0.5 / np.maximum(share, 1 - share)) ** items, 1)
+    flat_p = np.minimum(2 * (0.5 / np.maximum(share, 1 - share)) ** worth, 1)
     return Estimates(
         value=value,
         low=np.minimum(bottom + span * np.clip(low, 0, 1), value),

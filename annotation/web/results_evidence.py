@@ -11,7 +11,13 @@ from django.utils.safestring import SafeString, mark_safe
 from annotation.analysis.tables import list_agreement
 from annotation.charts.distributions import lay_out_distributions
 from annotation.charts.heat_map import TONES, HeatMap, lay_out_heat_map
-from annotation.charts.measures import Measure, Results, choose_measure, list_measures
+from annotation.charts.measures import (
+    Measure,
+    Results,
+    choose_measure,
+    is_leader_only,
+    list_measures,
+)
 from annotation.charts.ranking import fit_axis, lay_out_ranking
 from annotation.web.designs import lay_out_designs
 
@@ -59,7 +65,8 @@ def gather_evidence(section: Section, *, measure: str = "", examples: str = "") 
         "figures": None if link else _tabulate_figures(results),
         "ranking": ranking,
         "ranked": list(zip(ranking.entries, results["systems"].values(), strict=True)),
-        "heat_map": heat_map,
+        "leader_only": is_leader_only(results),
+        "heat_map": None if is_leader_only(results) else heat_map,
         "heat_rows": _write_heat_rows(heat_map, link) if heat_map else [],
         "upright": len(results["systems"]) > _MOST_LEVEL_NAMES,
         "tones": range(-TONES, TONES + 1),
@@ -130,12 +137,12 @@ def _list_controlled(results: Results) -> list[dict[str, Any]]:
 
 def _list_splits(results: Results, measure: Measure) -> list[tuple[str, list[dict[str, Any]]]]:
     """Lay out the top of each part's ranking, on an axis that the parts of one key share."""
-    splits = []
+    splits, most = [], 1 if is_leader_only(results) else _MOST_IN_A_SPLIT
     for key, parts in results.get("splits", {}).items():
         tops = {
             value: {
                 name: system
-                for name, system in list(part["systems"].items())[:_MOST_IN_A_SPLIT]
+                for name, system in list(part["systems"].items())[:most]
                 if measure.key in system
             }
             for value, part in parts.items()
@@ -146,7 +153,7 @@ def _list_splits(results: Results, measure: Measure) -> list[tuple[str, list[dic
             | {
                 "value": value,
                 "ranking": lay_out_ranking({"systems": tops[value]}, measure, axis),
-                "more": len(part["systems"]) - len(tops[value]),
+                "more": 0 if is_leader_only(results) else len(part["systems"]) - len(tops[value]),
             }
             for value, part in parts.items()
         ]
