@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from annotation.analysis.annotators import Checks, describe_annotators
-from annotation.analysis.designs import apply_design
+from annotation.analysis.designs import apply_design, find_conduct
+from annotation.analysis.designs.sequential import recount_verdict
 from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.metric_trial import try_metrics
 from annotation.analysis.outlook import add_outlooks
@@ -13,6 +14,7 @@ from annotation.analysis.registry import ANALYSES
 from annotation.analysis.score_tables import group_scores
 from annotation.analysis.splits import write_splits
 from annotation.errors import InputError
+from annotation.formats.design import ADAPTIVE
 from annotation.records import JudgmentRow, ScoreRow
 
 FORMAT = 1
@@ -47,6 +49,7 @@ def build_results(
         if not is_missing_rating(row):
             judgments[row.annotator] += 1
 
+    scores = list(scores)
     questions, metrics = {}, group_scores(scores)
     for question, kind in kinds.items():
         if kind not in ANALYSES:
@@ -82,6 +85,16 @@ def _count_again(
     left_out: list[JudgmentRow], included: Mapping[str, list[JudgmentRow]], size: int
 ) -> dict[str, dict[str, Any]]:
     """Give the verdicts with each person's rows put back, for the busiest of these people."""
+    conduct = find_conduct(included)
+    # An ordinary verdict would ignore these designs' cautions.
+    if conduct.kind in (*ADAPTIVE, "checkpoints"):
+        return {}
+
+    def judge(question: str, rows: list[JudgmentRow]) -> Any:
+        if conduct.kind == "sequential" and question == conduct.question:
+            return recount_verdict(rows, conduct)
+        return ANALYSES[rows[0].kind](rows, False)["verdict"]
+
     answers = Counter(row.annotator for row in left_out if row.kind != "comment")
     most = min(max(_EFFECT_ROWS // (size + 1), _FEWEST_EFFECTS), _MOST_EFFECTS)
     chosen = sorted(answers, key=lambda name: (-answers[name], name))[:most]
@@ -91,7 +104,7 @@ def _count_again(
             own[row.annotator].setdefault(row.question, []).append(row)
     return {
         name: {
-            question: ANALYSES[rows[0].kind](included[question] + rows, False)["verdict"]
+            question: judge(question, included[question] + rows)
             for question, rows in questions.items()
         }
         for name, questions in own.items()

@@ -82,7 +82,7 @@ def _draw_ranking(axes: Axes, ranking: Ranking) -> tuple[float, float]:
     _label_rows(axes, [entry.name for entry in ranking.entries])
     axes.set_xticks([tick.at for tick in ticks], [tick.label for tick in ticks])
     axes.set_xlim(-2, 102)
-    axes.set_xlabel(f"{ranking.measure.label}, with 95% interval")
+    axes.set_xlabel(f"{ranking.measure.label}, with {ranking.level}% interval")
     return 4, 0.24 * len(ranking.entries) + 0.2
 
 

@@ -48,7 +48,9 @@ def lay_out_heat_map(results: Results) -> HeatMap | None:
     cells = {}
     for pair in pairs:
         one, other, lead = pair["system_a"], pair["system_b"], pair[key]["value"] - even
-        reliable = pair["p_adjusted"] is not None and pair["p_adjusted"] < _LEVEL
+        # A stopping rule gives a winner and no p-value.
+        decided = one == results["verdict"]["winner"]
+        reliable = decided if pair["p_adjusted"] is None else pair["p_adjusted"] < _LEVEL
         tone = good * int(math.copysign(int(TONES * abs(lead) / reach + 0.5), lead))
         cells[one, other] = Cell(other, write(lead), tone, reliable)
         cells[other, one] = Cell(one, write(-lead), -tone, reliable)

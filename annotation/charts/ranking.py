@@ -48,13 +48,14 @@ class Ranking:
     measure: Measure
     axis: Axis
     entries: list[Entry]
+    level: int = 95
 
 
 def lay_out_ranking(results: Results, measure: Measure, axis: Axis | None = None) -> Ranking:
     systems = results["systems"]
     axis = axis or fit_axis(results, measure, systems.values())
     entries = [_place_system(name, system, measure, axis) for name, system in systems.items()]
-    return Ranking(measure, axis, entries)
+    return Ranking(measure, axis, entries, results.get("design", {}).get("level", 95))
 
 
 def fit_axis(results: Results, measure: Measure, systems: Iterable[dict[str, Any]]) -> Axis:

@@ -52,6 +52,10 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
     width = None if sys.stdout.isatty() else _PIPE_WIDTH
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     console.print(f"{document['judgments']:,} judgments counted, {document['excluded']:,} excluded")
+    if (design := document["design"])["kind"] != "fixed":
+        console.print(f"Design: {design['name']}. {design['text']}", soft_wrap=width is not None)
+    if design["provisional"]:
+        console.print("Provisional: the study is not complete.")
     for question, results in document["questions"].items():
         console.print(f"\n{_clean(question)} ({_describe(results)})", style="bold")
         console.print(_clean(results["verdict"]["text"]), soft_wrap=width is not None)
@@ -59,7 +63,8 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
             console.print("", _build_rivals_table(results), "", sep="\n")
         elif results["systems"] and results["kind"] in _COLUMNS:
             console.print("", _build_table(results), "", sep="\n")
-        for note in _list_notes(results):
+        notes = [results.get(key, {}).get("text") for key in ("design", "outlook")]
+        for note in filter(None, [*notes, *_list_notes(results)]):
             console.print(_clean(note), soft_wrap=width is not None)
         warn(*(f"{question}: {warning}" for warning in results["warnings"]))
         if metrics := results.get("metrics"):
@@ -93,7 +98,8 @@ def _build_table(results: dict[str, Any]) -> "Table":
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Rank", no_wrap=True)
     table.add_column("System", overflow="fold")
-    for title in (heading, "95% interval", *(column[0] for column in rest)):
+    level = results.get("design", {}).get("level", 95)
+    for title in (heading, f"{level}% interval", *(column[0] for column in rest)):
         table.add_column(title, justify="right", no_wrap=True)
     for name, system in systems.items():
         table.add_row(

@@ -3,7 +3,6 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("api/v1/annotate/", include("annotation.api.annotate_urls")),
     path("api/v1/", include("annotation.api.urls")),
     path("", include("annotation.web.urls")),
 ]

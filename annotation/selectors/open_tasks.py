@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from annotation.formats.design import ADAPTIVE
 from annotation.models import Annotator
 
 _UNSEEN = """
@@ -56,13 +57,15 @@ def pick_task(annotator: Annotator, now: datetime) -> Pick:
         "cursor": annotator.cursor,
         "now": connection.ops.adapt_datetimefield_value(now),
     }
-    if annotator.reading_id and (found := _fetch(_IN_SAME_ITEM, values)):
+    # A steered study re-plans the tasks at the head of the queue, so those must go first.
+    by_item = annotator.study.definition.design.kind not in ADAPTIVE
+    if by_item and annotator.reading_id and (found := _fetch(_IN_SAME_ITEM, values)):
         return Pick(found[0], annotator.cursor, mid_item=True)
     first = _fetch(_FIRST_WANTED, values)
     if first is None:
         return Pick(None, annotator.cursor, finished=True)
     values["cursor"] = first[1]
-    found = _fetch(_FIRST_UNREAD, values) or _fetch(_FIRST_FREE, values)
+    found = (by_item and _fetch(_FIRST_UNREAD, values)) or _fetch(_FIRST_FREE, values)
     return Pick(found[0] if found else None, first[1])
 
 

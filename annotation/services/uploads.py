@@ -104,7 +104,8 @@ def run_import_job(job: Job) -> str:
             outputs.add_outputs(caller=caller, study=job.study, output_set=output_set)
             if given["start"] and job.study.state == Study.State.DRAFT:
                 _launch(caller, job.study)
-    return f"The study has {len(output_set.items):,} items and {job.study.task_count:,} tasks."
+    size = f"The study has {len(output_set.items):,} items and {job.study.task_count:,} tasks."
+    return "\n".join([size, *output_set.warnings])
 
 
 def _launch(caller: Caller, study: Study) -> None:

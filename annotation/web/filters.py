@@ -31,3 +31,9 @@ def ago(moment: datetime) -> str:
     if seconds < 5:
         return "just now"
     return f"{seconds} seconds ago" if seconds < 60 else f"{timesince(moment, depth=1)} ago"
+
+
+@register.filter
+def shorten(text: str, most: int) -> str:
+    """Django's `truncatechars` needs settings, which the saved report is made without."""
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -68,7 +68,7 @@ def _render_body(
         "evidence": gather_evidence(section, measure=measure, examples=examples),
     }
     body = render_to_string("results/page.html", context)
-    return {"body": body, "judgments": document["judgments"], "excluded": document["excluded"]}
+    return {"body": body} | {key: document[key] for key in ("judgments", "excluded", "design")}
 
 
 def list_sections(study: Study, document: dict[str, Any] | None) -> list[Section]:

@@ -30,14 +30,15 @@ ACCESS = {
     ANNOTATOR: """api-answer api-assignment api-background api-consent api-leave api-next
         api-skip""",
     RESEARCHER: """account api-account api-archives api-inspect api-metrics api-password
-        api-studies api-templates api-tokens new-study restore studies""",
+        api-plan api-studies api-templates plan-new
+        api-tokens new-study restore studies""",
     OWN: "api-token discard-files preview-files review-files",
     ADMINISTRATOR: """api-account-invitation api-account-invitations api-researcher api-researchers
         api-reset""",
     STUDY: """api-annotator api-examples api-export api-figure api-items api-job api-jobs
         api-judgments api-members api-preview api-results api-study-file download-result
         examples export export-file import judgments-csv overview
-        preview results study-file api-pay api-skips""",
+        preview results study-file plan api-study-plan api-pay api-skips""",
     EDITORS: "api-payments payments",
 }
 

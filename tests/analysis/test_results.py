@@ -97,7 +97,9 @@ def list_figures(node):
 
 def test_no_rows_give_an_empty_document():
     empty = {"format": 1, "judgments": 0, "excluded": 0, "annotators": {}, "questions": {}}
-    assert build_results([]) == empty
+    document = build_results([])
+    assert document.pop("design")["kind"] == "fixed"
+    assert document == empty
 
 
 def test_excluded_rows_are_not_counted_and_questions_keep_their_order():

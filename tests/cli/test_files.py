@@ -127,7 +127,7 @@ def test_scores_go_from_outputs_to_results_and_through_a_study_unchanged(panelis
     scores = panelist("score", "texts.csv", "--metric", "rouge1", "--metric", "bleu")
     (tmp_path / "scores.csv").write_text(scores)
     assert not (tmp_path / "panelist-data").exists()
-    printed = panelist("analyze", "votes.csv", "--scores", "scores.csv")
+    printed = panelist("analyze", "votes.csv", "--scores", "scores.csv", "--html", "report.html")
     assert any(line.split()[:2] == ["rouge1", "75.0%"] for line in printed.splitlines())
 
     panelist("import", "pets", "votes.csv", "texts.csv", "scores.csv")

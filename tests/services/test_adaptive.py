@@ -18,7 +18,7 @@ from annotation.services.designs import steer_design
 from annotation.services.planning import plan_tasks
 from annotation.stats.allocation import share_pairs
 from annotation.web.results_evidence import Section, gather_evidence
-from tests.support.studies import SYSTEMS, invite, make_study, work
+from tests.support.studies import SYSTEMS, invite, list_counted, make_study, work
 
 
 def list_tasks(study):
@@ -167,3 +167,10 @@ def test_find_best_gives_the_leader_and_its_head_to_heads_alone(capsys):
             write_result_file(results, "ranking", "csv", measure="", title="", labels={})
     print_results(document, as_json=False)
     assert "d against" in capsys.readouterr().out
+
+
+@pytest.mark.django_db
+def test_tasks_are_served_in_the_order_that_steering_rewrites_them():
+    study = make_study(items=40, systems=4, design={"kind": "rank_all", "budget": 200})
+    work(invite(study, "u"), limit=5)
+    assert [row.position for row in list_counted(study)] == [0, 1, 2, 3, 4]
