@@ -9,6 +9,7 @@ from annotation import __version__
 from annotation.analysis import methods_crowd as crowd
 from annotation.analysis.wording import count_noun
 from annotation.formats.definition import Definition
+from annotation.formats.design import ADAPTIVE
 from annotation.questions import BestWorstQuestion, LikertQuestion, PairwiseQuestion, Question
 
 UNKNOWN = "**[To be completed by the author]**"
@@ -197,6 +198,8 @@ def _fill_criteria(facts: StudyFacts) -> Iterator[str]:
         question, found = asked.get(key), analysed.get(key)
         mode, elicitation, figure = _KINDS[kind]
         systems = list(found["systems"].values()) if found else []
+        if facts.results["design"]["kind"] in ADAPTIVE and kind == "pairwise":
+            figure = "strength"
         method = systems[0][figure]["method"] if systems else ""
         yield f"#### {_escape(key)}"
         yield _tabulate(

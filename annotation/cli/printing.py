@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.table import Table
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the whole results document as JSON.")]
@@ -57,23 +58,29 @@ def print_results(document: dict[str, Any], *, as_json: bool) -> None:
     if design["provisional"]:
         console.print("Provisional: the study is not complete.")
     for question, results in document["questions"].items():
-        console.print(f"\n{_clean(question)} ({_describe(results)})", style="bold")
-        console.print(_clean(results["verdict"]["text"]), soft_wrap=width is not None)
-        if results.get("design", {}).get("kind") == "find_best":
-            console.print("", _build_rivals_table(results), "", sep="\n")
-        elif results["systems"] and results["kind"] in _COLUMNS:
-            console.print("", _build_table(results), "", sep="\n")
-        notes = [results.get(key, {}).get("text") for key in ("design", "outlook")]
-        for note in filter(None, [*notes, *_list_notes(results)]):
-            console.print(_clean(note), soft_wrap=width is not None)
-        warn(*(f"{question}: {warning}" for warning in results["warnings"]))
-        if metrics := results.get("metrics"):
-            console.print("", _build_metrics_table(metrics), "", sep="\n")
-        if summary := results.get("metrics_summary"):
-            for text in (summary["text"], (summary.get("human") or {}).get("text")):
-                if text:
-                    console.print(_clean(text), soft_wrap=width is not None)
-            warn(*(f"{question}: {warning}" for warning in summary["warnings"]))
+        _print_question(console, question, results, piped=width is not None)
+
+
+def _print_question(
+    console: "Console", question: str, results: dict[str, Any], *, piped: bool
+) -> None:
+    console.print(f"\n{_clean(question)} ({_describe(results)})", style="bold")
+    console.print(_clean(results["verdict"]["text"]), soft_wrap=piped)
+    if results.get("design", {}).get("kind") == "find_best":
+        console.print("", _build_rivals_table(results), "", sep="\n")
+    elif results["systems"] and results["kind"] in _COLUMNS:
+        console.print("", _build_table(results), "", sep="\n")
+    notes = [results.get(key, {}).get("text") for key in ("design", "outlook")]
+    for note in filter(None, [*notes, *_list_notes(results)]):
+        console.print(_clean(note), soft_wrap=piped)
+    warn(*(f"{question}: {warning}" for warning in results["warnings"]))
+    if metrics := results.get("metrics"):
+        console.print("", _build_metrics_table(metrics), "", sep="\n")
+    if summary := results.get("metrics_summary"):
+        for text in (summary["text"], (summary.get("human") or {}).get("text")):
+            if text:
+                console.print(_clean(text), soft_wrap=piped)
+        warn(*(f"{question}: {warning}" for warning in summary["warnings"]))
 
 
 def _describe(results: dict[str, Any]) -> str:

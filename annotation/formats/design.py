@@ -31,7 +31,7 @@ SUMMARIES: dict[Kind, tuple[str, str]] = {
     ),
     "assisted": (
         "Let a metric help",
-        "People judge some of the items, and a metric that scored them all narrows the estimate.",
+        "People judge some items, and a metric that scored them all narrows the estimate.",
     ),
     "checkpoints": (
         "Choose on validation, report on test",

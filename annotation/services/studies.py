@@ -87,7 +87,7 @@ def redefine_study(*, caller: Caller, study: Study, definition: Definition) -> N
     redesigned = _get_design(definition) != _get_design(before)
     if redesigned and is_frozen(study):
         raise ConflictError(
-            "The questions, the plan and the design cannot change now, because people have answered. "
+            "The questions, plan and design cannot change now, because people have answered. "
             "Make a new study to ask something else."
         )
     study.definition_json = definition.model_dump_json()
