@@ -35,7 +35,7 @@ SUMMARIES: dict[Kind, tuple[str, str]] = {
     ),
     "checkpoints": (
         "Choose on validation, report on test",
-        "Pick the best checkpoint on the validation items, then confirm it on the test items alone.",
+        "Pick the best checkpoint on validation items, then confirm it on the test items alone.",
     ),
 }
 OWN_KEYS: dict[Kind, set[str]] = {

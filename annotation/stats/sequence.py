@@ -112,7 +112,8 @@ def bound_win_rate(item: Ints, annotator: Ints, score: Floats, level: float) -> 
 def _bet_against(rate: float, means: Floats) -> Floats:
     """Return the log of each bet's return on each item: five bets upwards and five downwards."""
     gain = _STAKES * (means - rate)
-    return np.log1p(np.vstack([gain / rate, -gain / (1 - rate)]))
+    returns: Floats = np.log1p(np.vstack([gain / rate, -gain / (1 - rate)]))
+    return returns
 
 
 def _average_bets(log_wealth: Floats) -> Floats:

@@ -61,7 +61,7 @@ def _describe(name: str, found: dict[str, Any], axis: Axis) -> dict[str, Any]:
             rank_range="",
             figure=_ACCURACY.write(value),
             interval="" if low is None else f"{_ACCURACY.write(low)} to {_ACCURACY.write(high)}",
-            note=accuracy.get("note", ""),
+            note=accuracy.get("note") or "",
             at=axis.place(value),
             start=axis.place(low),
             end=axis.place(high),
