@@ -15,23 +15,54 @@ import psycopg2
 from tests.support.programs import Process, find_free_port, require_program
 
 
+class Store:
+    """A server that can end and start again, at the same address and on the same files."""
+
+    def __init__(self, url, command, *, folder, is_ready, **options):
+        self.url = url
+        self.folder = folder
+        self.process = None
+        self._command = command
+        self._is_ready = is_ready
+        self._options = options
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.process.stop()
+
+    def start(self):
+        log = self.folder / "server.log"
+        self.process = Process(self._command, log=log, cwd=self.folder, **self._options)
+        self.process.wait_until(lambda: self._is_ready(self))
+
+
 def choose_postgres_url():
     return f"postgres://panelist:{secrets.token_hex(16)}@127.0.0.1:{find_free_port()}/postgres"
 
 
 @contextlib.contextmanager
-def run_postgres(url):
-    """Serve a new, empty cluster at `url`, and delete it afterwards."""
+def run_postgres(url, *, durable=False):
+    """Serve a new, empty cluster at `url`. Only a durable one waits for the disk as it commits."""
+    with control_postgres(url, durable=durable):
+        yield url
+
+
+@contextlib.contextmanager
+def control_postgres(url, *, durable=False):
+    """Yield the `Store` of a new, empty cluster, and delete the cluster afterwards."""
     address = urlsplit(url)
     # Debian keeps the server's programs off PATH.
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     programs = require_program("postgres", folders=debian).resolve().parent
 
-    with contextlib.ExitStack() as stack:
-        # Not pytest's tmp_path, which the unprivileged account could not enter.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="panelist-pg-")))
+    # Not pytest's tmp_path, which the unprivileged account could not enter.
+    with tempfile.TemporaryDirectory(prefix="panelist-pg-") as name:
+        folder = Path(name)
         (folder / "password").write_text(address.password)
-        options = {"cwd": folder, **_hand_over(folder)}
+        account = _hand_over(folder)
         initialised = subprocess.run(
             [
                 programs / "initdb",
@@ -41,38 +72,40 @@ def run_postgres(url):
             capture_output=True,
             text=True,
             check=False,
-            **options,
+            cwd=folder,
+            **account,
         )
         assert initialised.returncode == 0, initialised.stderr
-        postgres = Process(
-            [
-                programs / "postgres",
-                *("-D", "data", "-h", address.hostname, "-p", address.port),
-                *("-c", "unix_socket_directories=", "-c", "fsync=off"),
-            ],
-            log=folder / "postgres.log",
-            **options,
-        )
-        stack.callback(postgres.stop)
-        postgres.wait_until(lambda: _accepts_connections(url))
-        yield url
+        command = [
+            programs / "postgres",
+            *("-D", "data", "-h", address.hostname, "-p", address.port),
+            *("-c", "unix_socket_directories=", "-c", f"fsync={'on' if durable else 'off'}"),
+        ]
+        with Store(url, command, folder=folder, is_ready=_accepts_connections, **account) as store:
+            yield store
 
 
 @contextlib.contextmanager
 def run_redis(command):
     """Run a `redis-server` command on a free port, and yield its URL."""
+    with control_redis(command) as store:
+        yield store.url
+
+
+@contextlib.contextmanager
+def control_redis(command):
+    """Run a `redis-server` command on a free port, and yield its `Store`."""
     program, port = require_program(command[0]), find_free_port()
-    with tempfile.TemporaryDirectory(prefix="panelist-redis-") as folder:
-        redis = Process(
+    with (
+        tempfile.TemporaryDirectory(prefix="panelist-redis-") as folder,
+        Store(
+            f"redis://127.0.0.1:{port}/0",
             [program, *command[1:], "--bind", "127.0.0.1", "--port", port],
-            log=Path(folder, "redis.log"),
-            cwd=folder,
-        )
-        try:
-            redis.wait_until(lambda: "Ready to accept connections" in redis.output)
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            redis.stop()
+            folder=Path(folder),
+            is_ready=lambda store: "Ready to accept connections" in store.process.output,
+        ) as store,
+    ):
+        yield store
 
 
 def _hand_over(folder):
@@ -85,9 +118,9 @@ def _hand_over(folder):
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
 
-def _accepts_connections(url):
+def _accepts_connections(store):
     try:
-        psycopg2.connect(url, connect_timeout=5).close()
+        psycopg2.connect(store.url, connect_timeout=5).close()
     except psycopg2.OperationalError:
         return False
     return True
