@@ -63,7 +63,7 @@ def find_shared_sources(items: Iterable[tuple[str, str, Mapping[str, Any]]]) -> 
     for item, source, metadata in items:
         if (split := read_split(metadata.items())) and source.strip():
             members[" ".join(source.casefold().split())].append((item, split))
-    shared: dict[Any, str] = {}
+    shared: dict[str, str] = {}
     for group in members.values():
         if len(splits := sorted({split for _, split in group})) > 1:
             shared |= {item: " and ".join(splits)[:_LONGEST] for item, _ in group}

@@ -1,12 +1,13 @@
 import { build } from "./dom.js";
 import { View } from "./reading/view.js";
 
-// Past either size a source moves beside the outputs, where the window is wide enough.
-const LONG_SOURCE_CHARACTERS = 500;
-const LONG_SOURCE_LINES = 6;
+// A source of more lines than this moves beside the outputs, so that a task fits a laptop.
+const MOST_LINES_ABOVE = 3;
+const LINE_CHARACTERS = 70;
 
 function isLong(source) {
-  return source.length > LONG_SOURCE_CHARACTERS || source.split("\n").length > LONG_SOURCE_LINES;
+  const wrapped = source.split("\n").map((line) => Math.ceil(line.length / LINE_CHARACTERS) || 1);
+  return wrapped.reduce((sum, lines) => sum + lines) > MOST_LINES_ABOVE;
 }
 
 function buildTurn(message, view) {
