@@ -17,6 +17,8 @@ from annotation.questions import (
     PairwiseQuestion,
 )
 from annotation.records import ItemRecord
+from tests.support.programs import Process
+from tests.support.sites import read_compose_services
 
 KEY = "made-up-key"
 PAIR = PairwiseQuestion(id="q", text="Which is better?")
@@ -263,3 +265,40 @@ def test_a_bad_setting_is_named_but_not_repeated(mock, monkeypatch, name, value)
     with pytest.raises(PanelistError, match=f"PANELIST_JUDGE_{name}") as caught:
         choose_metric("judge").describe()
     assert KEY not in str(caught.value)
+
+
+def test_a_job_runs_on_the_models_queue_and_goes_on_with_a_larger_budget(production, mock):
+    items = [{"item": n, "source": "s", "outputs": make_item().outputs} for n in range(3)]
+    study = production.create_study({"questions": [PAIR.model_dump()]}, items)
+    settings = {
+        f"PANELIST_JUDGE_{name}": value for name, value in [("URL", mock.url), ("MODEL", "m")]
+    }
+
+    def run_job(specification):
+        script = f"""if True:
+            import time
+            from annotation.cli.studies import open_study
+            study = open_study({study!r})
+            from annotation.selectors.access import OPERATOR
+            from annotation.services.scoring import start_scoring
+            run = start_scoring(caller=OPERATOR, study=study, specification={specification!r})
+            while run.job.state in ("queued", "running"):
+                time.sleep(0.2)
+                run.job.refresh_from_db()
+            print(run.job.state, run.scores.count())"""
+        done = production.execute("python", "-c", script)
+        return done.stdout.split() or done.stderr
+
+    worker = Process(
+        read_compose_services()["models"]["command"],
+        log=production.folder / "models.log",
+        cwd=production.folder,
+        env=production.environment | settings,
+    )
+    try:
+        assert run_job("judge:budget=4") == ["failed", "4"]
+        assert run_job("judge:budget=6") == ["done", "6"]
+    finally:
+        worker.kill()
+    assert len(mock.seen) == 6
+    assert production.export(study) == []
