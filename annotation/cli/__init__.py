@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from annotation import __version__
-from annotation.cli import accounts, exports, files, plan, scoring, server, studies
+from annotation.cli import accounts, backups, exports, files, plan, scoring, server, studies
 from annotation.errors import PanelistError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ _COMMANDS: list[Callable[..., None]] = [
     files.analyze,
     scoring.score,
     plan.plan,
+    backups.backup,
+    backups.restore_backup,
     server.migrate,
     server.setup_link,
     accounts.token,

@@ -1,6 +1,7 @@
 """Commands that take a study out as a file, and bring an archive back."""
 
 import codecs
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -43,7 +44,7 @@ def export(
         caller=OPERATOR, study=found, file_format=file_format, texts=texts, pseudonyms=pseudonyms
     )
     if output:
-        _save(output, written.chunks)
+        save_file(output, written.chunks)
         typer.echo(f"Wrote {output}", err=True)
     else:
         # Excel needs the byte-order mark, but the next program in a pipe does not expect one.
@@ -75,7 +76,7 @@ def restore(
     typer.echo(study.name)
 
 
-def _save(path: Path, chunks: Iterable[bytes]) -> None:
+def save_file(path: Path, chunks: Iterable[bytes]) -> None:
     """Replace a file only with a whole one. A device or a pipe is written directly."""
     try:
         direct = path.exists() and not path.is_file()
@@ -84,6 +85,9 @@ def _save(path: Path, chunks: Iterable[bytes]) -> None:
         try:
             with partial.open("wb") as file:
                 file.writelines(chunks)
+                if not direct:
+                    file.flush()
+                    os.fsync(file.fileno())
             if not direct:
                 partial.replace(target)
         finally:

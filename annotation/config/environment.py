@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SHORTEST_KEY = 32
+_KEY_FILE = "secret-key"
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,14 @@ def make_data_folder(folder: Path) -> None:
 
 def load_secret_key(folder: Path) -> str:
     """Return the embedded instance's key, generating it on first start."""
-    path = folder / "secret-key"
+    path = folder / _KEY_FILE
     if not path.exists():
-        # Written whole and then renamed, so that no process ever reads half a key.
-        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-            draft.write(secrets.token_urlsafe(48))
-        Path(draft.name).replace(path)
+        save_secret_key(folder, secrets.token_urlsafe(48))
     return path.read_text().strip()
+
+
+def save_secret_key(folder: Path, key: str) -> None:
+    # Written whole and then renamed, so that no process ever reads half a key.
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        draft.write(key)
+    Path(draft.name).replace(folder / _KEY_FILE)

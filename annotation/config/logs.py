@@ -14,3 +14,9 @@ _TOKEN = re.compile(
 class TokenHidingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return _TOKEN.sub(r"\1\2[token]", super().format(record))
+
+
+def hide_tokens(record: logging.LogRecord) -> bool:
+    """Filter a logger whose handlers and formats belong to another program."""
+    record.msg, record.args = _TOKEN.sub(r"\1\2[token]", record.getMessage()), ()
+    return True

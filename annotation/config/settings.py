@@ -62,6 +62,15 @@ CSRF_COOKIE_NAME = "panelist_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = PANELIST_PREFIX or "/"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PANELIST_HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if PANELIST_HTTPS else 0
+# Paths hold tokens. Under no-referrer a browser posts "Origin: null", which fails the CSRF check.
+SECURE_REFERRER_POLICY = "strict-origin"
+SILENCED_SYSTEM_CHECKS = [
+    # HSTS for subdomains, and preloading, bind a whole domain, which Panelist may only share.
+    "security.W005",
+    "security.W021",
+    # The proxy redirects to HTTPS. Panelist never sees which scheme a request came by.
+    "security.W008",
+]
 # The Recruiting form has a dozen or so fields for each of up to 1,500 cases.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000
 CSRF_FAILURE_VIEW = "annotation.web.errors.show_csrf_failure"

@@ -1,5 +1,6 @@
 """The WSGI application, for waitress and gunicorn alike."""
 
+import logging
 import os
 import warnings
 from collections.abc import Iterable
@@ -8,11 +9,15 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from annotation.config.logs import hide_tokens
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation.config.settings")
 # Static files are served from where they lie, so there is no collected folder to find.
 warnings.filterwarnings("ignore", message="No directory at", module="django.core.handlers.base")
 
 _django = get_wsgi_application()
+for _name in ("gunicorn.access", "gunicorn.error"):
+    logging.getLogger(_name).addFilter(hide_tokens)
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

@@ -4,6 +4,7 @@ from annotation.models.annotators import Annotator
 from annotation.models.content import Item, Output, System
 from annotation.models.jobs import Job, Results
 from annotation.models.judgments import Judgment
+from annotation.models.rate_limits import AttemptCount
 from annotation.models.researchers import (
     ApiToken,
     Invitation,
@@ -21,6 +22,7 @@ __all__ = [
     "Annotator",
     "ApiToken",
     "Assignment",
+    "AttemptCount",
     "Invitation",
     "Item",
     "Job",

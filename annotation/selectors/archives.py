@@ -56,6 +56,7 @@ TABLES = [
     Table(Score, "run__study"),
 ]
 LEFT_OUT = {
+    "AttemptCount": "It is this instance's traffic.",
     "Invitation": "It is a secret of this instance.",
     "Job": "It is this instance's work.",
     "Membership": "Accounts belong to an instance.",
@@ -66,7 +67,7 @@ LEFT_OUT = {
 
 def stream_archive(study: Study, rename: _Rename | None = None) -> Iterator[bytes]:
     """With `rename`, annotators get pseudonyms and lose all that a platform knows them by."""
-    with _freeze_reads():
+    with freeze_reads():
         yield from write_archive((table.name, _read_rows(table, study, rename)) for table in TABLES)
 
 
@@ -84,7 +85,7 @@ def _read_rows(table: Table, study: Study, rename: _Rename | None) -> Iterator[R
 
 
 @contextmanager
-def _freeze_reads() -> Iterator[None]:
+def freeze_reads() -> Iterator[None]:
     """Read every table as of one moment, without holding up people who are answering."""
     if connection.in_atomic_block:
         yield

@@ -6,7 +6,6 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -24,11 +23,12 @@ from annotation.selectors.teams import (
 from annotation.services import accounts, teams
 from annotation.web.errors import show_problem
 from annotation.web.pages import View, get_caller, get_origin
+from annotation.web.sign_in import SignInForm, remember_browser
 from annotation.web.teams import Secret, describe_invitation, read_id
 
 
 def _link_view(view: View) -> View:
-    """Open a page to whoever holds the token in its address, and keep that address private."""
+    """Open a page to whoever holds the token in its address, and keep it out of caches."""
 
     @login_not_required
     @never_cache
@@ -39,8 +39,8 @@ def _link_view(view: View) -> View:
         except NotFoundError as error:
             advice = f"{error} Sign in, or ask for a new link."
             response = show_problem(request, 404, "This link no longer works", advice)
-        # Under no-referrer a browser posts "Origin: null", which fails the CSRF check.
-        response["Referrer-Policy"] = "strict-origin"
+        if request.user.is_authenticated:
+            remember_browser(request, response)
         return response
 
     return follow_link
@@ -77,7 +77,7 @@ def _use_invitation(request: HttpRequest, token: str) -> None:
             login(request, teams.join(token=token, **_read_credentials(request)))
             return
         # Here and not on the sign-in page, whose address would have to carry the token.
-        form = AuthenticationForm(request, request.POST)
+        form = SignInForm(request, request.POST)
         if not form.is_valid():
             raise InputError("That username and password do not match.")
         login(request, form.get_user())

@@ -6,6 +6,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from annotation.errors import NotFoundError, PanelistError
+from annotation.services.rate_limits import RateLimitError
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -14,6 +15,10 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, NotFoundError):
             return show_not_found(request, error)
+        if isinstance(error, RateLimitError):
+            response = show_problem(request, error.status, "Please wait", str(error), home=False)
+            response["Retry-After"] = error.seconds
+            return response
         if isinstance(error, PanelistError):
             return show_problem(request, error.status, "That was not done", str(error))
         return None

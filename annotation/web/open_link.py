@@ -19,11 +19,16 @@ from annotation.models.fields import make_token
 from annotation.selectors.links import make_link
 from annotation.services import recruiting
 from annotation.services.onboarding import describe_completion
+from annotation.services.rate_limits import Limit, spend_attempt
 from annotation.services.recruiting import Arrival
 from annotation.web.pages import get_origin
 
 _COOKIE = "panelist_participant"
 _DAY = 24 * 3600
+# Room for a lecture hall, or for a launch on a platform, to arrive through one proxy.
+_NEWCOMERS = Limit(
+    "newcomers", attempts=600, minutes=10, reason="Too many people have just joined this study."
+)
 
 
 @login_not_required
@@ -83,7 +88,14 @@ def _join(request: HttpRequest, study: Study, browser: str) -> HttpResponse:
         ids = signing.loads(ticket, salt=_make_salt(study, browser), max_age=_DAY)
     except signing.BadSignature:
         return _show(request, study, "new_tab", status=403)
-    return _lead_on(request, study, recruiting.admit_participant(study, Arrival(browser, **ids)))
+    arrival = Arrival(browser, **ids)
+    if not (
+        arrival.verified
+        or recruiting.find_returning(study, arrival)
+        or recruiting.find_obstacle(study, arrival)
+    ):
+        spend_attempt(_NEWCOMERS, f"{study.open_token} {request.META.get('REMOTE_ADDR')}")
+    return _lead_on(request, study, recruiting.admit_participant(study, arrival))
 
 
 def _make_salt(study: Study, browser: str) -> str:
