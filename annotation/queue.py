@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
@@ -72,7 +72,7 @@ def keep_lease(job: Job) -> Iterator[None]:
         while not finished.wait(LEASE.total_seconds() / 4):
             try:
                 find_held(job).update(due_at=timezone.now() + LEASE, progress=job.progress)
-            except DatabaseError as error:
+            except (DatabaseError, InterfaceError) as error:
                 logger.warning("Could not renew the lease of job %s: %s", job.id, error)
             finally:
                 connection.close()
@@ -90,7 +90,12 @@ def dispatch_due(send: Callable[[int, str], None]) -> None:
     due = _find_due().filter(unsent)
     for job_id, kind in list(due.order_by("due_at").values_list("id", "kind")[:100]):
         if due.filter(id=job_id).update(sent_at=timezone.now()):
-            send(job_id, kind)
+            try:
+                send(job_id, kind)
+            except Exception:
+                # Known to be unsent, so it can go as soon as the broker is back.
+                Job.objects.filter(id=job_id).update(sent_at=None)
+                raise
 
 
 def start_dispatcher(send: Callable[[int, str], None]) -> threading.Event:

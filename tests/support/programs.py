@@ -47,6 +47,10 @@ class Process:
     def output(self):
         return self._log.read_text(encoding="utf-8", errors="replace")
 
+    @property
+    def pid(self):
+        return self._popen.pid
+
     def wait_until(self, is_ready, timeout=120):
         deadline = time.monotonic() + timeout
         while not is_ready():
@@ -55,9 +59,9 @@ class Process:
                 pytest.fail(f"{' '.join(self._command)} did not start:\n{self.output}")
             time.sleep(0.05)
 
-    def stop(self):
-        """Interrupt the program as Ctrl-C would, so that it can release what it holds."""
-        self._popen.send_signal(signal.SIGINT)
+    def stop(self, how=signal.SIGINT):
+        """Signal the program, by default as Ctrl-C would, and let it release what it holds."""
+        self._popen.send_signal(how)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._popen.wait(timeout=10)
         self.kill()

@@ -51,7 +51,7 @@ def run_postgres(url, *, durable=False):
 
 
 @contextlib.contextmanager
-def control_postgres(url, *, durable=False):
+def control_postgres(url, *, durable=False, within=None):
     """Yield the `Store` of a new, empty cluster, and delete the cluster afterwards."""
     address = urlsplit(url)
     # Debian keeps the server's programs off PATH.
@@ -59,7 +59,7 @@ def control_postgres(url, *, durable=False):
     programs = require_program("postgres", folders=debian).resolve().parent
 
     # Not pytest's tmp_path, which the unprivileged account could not enter.
-    with tempfile.TemporaryDirectory(prefix="panelist-pg-") as name:
+    with tempfile.TemporaryDirectory(prefix="panelist-pg-", dir=within) as name:
         folder = Path(name)
         (folder / "password").write_text(address.password)
         account = _hand_over(folder)
