@@ -12,7 +12,8 @@ from annotation.records import JudgmentRow
 
 HEADER = (
     "item,annotator,question,kind,system_a,system_b,winner,system,rating,scale_min,scale_max,"
-    "seconds,submitted_at,comment,excluded,margin,systems,best,worst,better,lengths\r\n"
+    "seconds,submitted_at,comment,excluded,margin,systems,best,worst,better,lengths,"
+    "position,design\r\n"
 )
 ROW = JudgmentRow("12", "ann", "q", "likert", system="a")
 TEXT = st.text(st.sampled_from(list("'=+-@＝ \t\r\n\",;")) | st.characters(codec="utf-8"))
@@ -25,7 +26,7 @@ def test_the_header_is_written_even_with_no_rows():
 
 def test_numbers_are_written_plainly():
     row = ROW._replace(rating=-2.0, scale_min=-3, scale_max=4.0, seconds=1.25)
-    assert list(write_judgments_csv([row]))[1] == "12,ann,q,likert,,,,a,-2,-3,4,1.25,,,,,,,,,\r\n"
+    assert list(write_judgments_csv([row]))[1] == "12,ann,q,likert,,,,a,-2,-3,4,1.25,,,,,,,,,,,\r\n"
 
 
 def test_lists_are_joined_and_metadata_gets_a_column_for_each_facet():
