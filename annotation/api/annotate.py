@@ -22,7 +22,6 @@ from annotation.api.annotate_schema import (
 )
 from annotation.models import Annotator
 from annotation.selectors import screens
-from annotation.selectors.annotators import find_by_token
 from annotation.services import answers, leasing, onboarding
 
 _REPLIES = {200: ScreenSerializer, 401: RefusalSerializer}
@@ -32,7 +31,7 @@ _REFUSABLE = _REPLIES | dict.fromkeys([400, 404, 409], RefusalSerializer)
 class LinkAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Annotator]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        annotator = find_by_token(token.strip()) if scheme.lower() == "bearer" else None
+        annotator = screens.find_holder(token.strip()) if scheme.lower() == "bearer" else None
         if annotator is None:
             raise AuthenticationFailed("This link is wrong or has been revoked.")
         return None, annotator

@@ -13,6 +13,7 @@ from django.db import connection
 
 from annotation.formats.design import ADAPTIVE
 from annotation.models import Annotator
+from annotation.selectors.direct_reads import fetch_values
 
 _UNSEEN = """
     NOT EXISTS (SELECT 1 FROM annotation_assignment seen
@@ -70,7 +71,4 @@ def pick_task(annotator: Annotator, now: datetime) -> Pick:
 
 
 def _fetch(sql: str, values: dict[str, Any]) -> tuple[int, int] | None:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        row: tuple[int, int] | None = cursor.fetchone()
-    return row
+    return next(iter(fetch_values(sql, values)), None)

@@ -4,6 +4,7 @@ Every field is listed here by hand. Nothing may name a system, an item or anothe
 differ between a check and a task.
 """
 
+import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
@@ -13,8 +14,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.errors import NotFoundError
 from annotation.formats.markup import render_instructions, render_text
-from annotation.models import Annotator, Assignment, Item, Judgment, Output, Study, Task
+from annotation.models import Annotator, Assignment, Item, Judgment, Study, Task
 from annotation.questions.base import Shown, Values
+from annotation.questions.likert import LikertQuestion
+from annotation.selectors.direct_reads import fetch_all, fetch_one, fetch_values
 from annotation.selectors.schedule import count_extras_ahead
 from annotation.selectors.training import find_step
 
@@ -24,6 +27,11 @@ Content = dict[str, Any]
 
 _TRAINING = (Assignment.Role.PRACTICE, Assignment.Role.QUALIFICATION)
 _COUNTED_EXACTLY = 200
+_OUTPUTS = """
+    SELECT s.name, {column} FROM annotation_output o
+    JOIN annotation_system s ON s.id = o.system_id
+    WHERE o.item_id = %s AND s.name IN ({names})
+"""
 
 
 def label_outputs(order: Sequence[str]) -> Shown:
@@ -35,12 +43,33 @@ def name_subject(values: Values, task: Task) -> str:
     return f"system {values['system']}" if values.get("system") else f"task {task.id}"
 
 
+def find_holder(token: str) -> Annotator | None:
+    """Return the holder of a link that is still valid."""
+    if not re.fullmatch(r"[0-9a-f]{32}", token):
+        return None
+    return next(iter(fetch_all(Annotator, token=token, revoked=False)), None)
+
+
 def get_assignment(annotator: Annotator, assignment_id: UUID) -> Assignment:
-    assignments = Assignment.objects.select_related("task")
-    assignment = assignments.filter(id=assignment_id, annotator=annotator).first()
-    if assignment is None:
+    found = fetch_all(Assignment, id=assignment_id)
+    if not found or found[0].annotator_id != annotator.id:
         raise NotFoundError("You have no such assignment.")
+    assignment = found[0]
+    if assignment.task_id:
+        assignment.task = fetch_one(Task, id=assignment.task_id)
     return assignment
+
+
+def fetch_own_judgments(annotator: Annotator, assignment: Assignment) -> list[Judgment]:
+    """As `list_own_judgments`, for the path that every answer takes."""
+    task, questions = assignment.task, annotator.study.definition.questions
+    # Only a rating can have been given before its task is answered.
+    rated = any(isinstance(question, LikertQuestion) for question in questions)
+    if task is None or (assignment.state == Assignment.State.OPEN and not rated):
+        return []
+    subjects = _list_subjects(task, assignment.order)
+    found = fetch_all(Judgment, annotator_id=annotator.id, item_id=task.item_id)
+    return [j for j in found if j.current and j.assignment_id and j.subject in subjects]
 
 
 def list_own_judgments(annotator: Annotator, task: Task, order: list[str]) -> QuerySet[Judgment]:
@@ -48,7 +77,7 @@ def list_own_judgments(annotator: Annotator, task: Task, order: list[str]) -> Qu
     return Judgment.objects.filter(
         annotator=annotator,
         item_id=task.item_id,
-        subject__in=[name_subject({"system": system}, task) for system in ["", *order]],
+        subject__in=_list_subjects(task, order),
         current=True,
         assignment__isnull=False,
     )
@@ -59,14 +88,13 @@ def describe_item(item: Item) -> Content:
 
 
 def load_content(task: Task, order: Sequence[str]) -> Content:
-    outputs = Output.objects.filter(item_id=task.item_id, system__name__in=order)
-    rows = list(
-        outputs.values_list(
-            "system__name", "text", "item__source", "item__messages", "item__references"
-        )
-    )
-    item = dict(zip(["source", "messages", "references"], rows[0][2:], strict=True))
-    return item | {"outputs": {row[0]: row[1] for row in rows}}
+    item = fetch_one(Item, id=task.item_id)
+    return describe_item(item) | {"outputs": _fetch_outputs("o.text", task, order)}
+
+
+def measure_outputs(task: Task, order: Sequence[str]) -> dict[str, int]:
+    """Return each system's length in characters."""
+    return _fetch_outputs("length(o.text)", task, order)
 
 
 def describe_state(annotator: Annotator, state: str) -> Screen:
@@ -122,6 +150,15 @@ def describe_preview(study: Study, *, count: int = 5) -> list[Screen]:
     ]
 
 
+def _fetch_outputs(column: str, task: Task, order: Sequence[str]) -> dict[str, Any]:
+    sql = _OUTPUTS.format(column=column, names=", ".join(["%s"] * len(order)))
+    return dict(fetch_values(sql, [task.item_id, *order]))
+
+
+def _list_subjects(task: Task, order: Sequence[str]) -> list[str]:
+    return [name_subject({"system": system}, task) for system in ["", *order]]
+
+
 def _describe_task(study: Study, content: Content, order: Sequence[str], key: str) -> Screen:
     definition = study.definition
     display = definition.display
@@ -159,8 +196,8 @@ def _restore_answers(annotator: Annotator, assignment: Assignment) -> dict[str, 
     questions, shown = annotator.study.definition.questions, label_outputs(assignment.order)
     by_question: dict[str, list[Values]] = {}
     if assignment.task:
-        for judgment in list_own_judgments(annotator, assignment.task, assignment.order).values():
-            by_question.setdefault(judgment["question"], []).append(dict(judgment))
+        for judgment in fetch_own_judgments(annotator, assignment):
+            by_question.setdefault(judgment.question, []).append(vars(judgment))
     elif assignment.answers:
         # By the same road as a task's, so that they come back in the same form.
         by_question = {q.id: q.read_answer(assignment.answers.get(q.id), shown) for q in questions}
@@ -190,5 +227,4 @@ def _describe_progress(annotator: Annotator, *, finished: bool) -> dict[str, int
 def _find_answered(annotator: Annotator, number: int) -> str | None:
     if not 1 <= number <= annotator.answered:
         return None
-    ids = Assignment.objects.filter(annotator=annotator, number=number).values_list("id", flat=True)
-    return str(ids.get())
+    return str(fetch_one(Assignment, annotator_id=annotator.id, number=number).id)

@@ -5,21 +5,22 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
-from django.db.models.functions import Length
 from django.utils import timezone
 
 from annotation.errors import ConflictError, InputError
 from annotation.formats.definition import Definition
 from annotation.formats.markup import render_instructions
-from annotation.models import Annotator, Assignment, Judgment, Output, Study, Task
+from annotation.models import Annotator, Assignment, Judgment, Study, Task
 from annotation.models.judgments import SURPLUS
 from annotation.questions.base import Values
 from annotation.selectors import screens
 from annotation.services import cases, results
+from annotation.services.direct_writes import execute, insert, update
 from annotation.services.locks import lock_annotator
 
 _State = Assignment.State
+_ANSWER = ["state", "number", "answered_at", "seconds", "answers", "passed"]
+_FILL = "UPDATE annotation_task SET needed = needed - 1 WHERE id = %s AND needed > 0"
 
 
 def submit_answer(
@@ -41,16 +42,17 @@ def submit_answer(
         assignment = screens.get_assignment(annotator, assignment_id)
         judgments = read_answers(annotator.study.definition, answers, assignment.order)
         if revision or assignment.answers != answers:
+            stored = screens.fetch_own_judgments(annotator, assignment)
             if assignment.state == _State.OPEN:
                 _complete(annotator, assignment, seconds)
             else:
                 _check_revisable(annotator, assignment)
             assignment.answers = answers
             if assignment.task:
-                _store(annotator, assignment, assignment.task, judgments)
+                _store(assignment, assignment.task, judgments, stored)
             else:
                 cases.grade(annotator, assignment, judgments)
-            assignment.save()
+            update(assignment, *_ANSWER)
     results.request_results(annotator.study_id)
     if assignment.role != Assignment.Role.PRACTICE:
         return None
@@ -106,8 +108,7 @@ def _complete(annotator: Annotator, assignment: Assignment, seconds: float | Non
     assignment.state = _State.GRADED
     if assignment.task_id:
         # First come, first counted, even if the lease had expired.
-        unfilled = Task.objects.filter(id=assignment.task_id, needed__gt=0)
-        counted = not annotator.excluded and unfilled.update(needed=F("needed") - 1)
+        counted = not annotator.excluded and execute(_FILL, [assignment.task_id])
         assignment.state = _State.COUNTED if counted else _State.SURPLUS
         annotator.tasks_done += 1
     # Taken under the task's lock, so that these times give the order in which answers counted.
@@ -123,20 +124,16 @@ def _complete(annotator: Annotator, assignment: Assignment, seconds: float | Non
 def _move_on(annotator: Annotator, assignment: Assignment) -> None:
     if annotator.lease_id == assignment.id:
         annotator.lease_id = None
-    annotator.save(update_fields=["answered", "tasks_done", "lease_id"])
+    update(annotator, "answered", "tasks_done", "lease_id")
     cases.count_finished(annotator, assignment)
 
 
 def _store(
-    annotator: Annotator, assignment: Assignment, task: Task, judgments: list[Values]
+    assignment: Assignment, task: Task, judgments: list[Values], stored: list[Judgment]
 ) -> None:
-    stored = Judgment.objects.filter(
-        annotator=annotator, item_id=task.item_id, current=True, assignment__isnull=False
-    )
     current = {(judgment.question, judgment.subject): judgment for judgment in stored}
     surplus = SURPLUS if assignment.state == _State.SURPLUS else ""
-    outputs = Output.objects.filter(item_id=task.item_id, system__name__in=assignment.order)
-    sizes = dict(outputs.values_list("system__name", Length("text")))
+    sizes = screens.measure_outputs(task, assignment.order)
     now = timezone.now()
     replaced, added = [], []
     for values in judgments:
@@ -152,8 +149,8 @@ def _store(
         judgment = Judgment(
             study_id=task.study_id,
             item_id=task.item_id,
-            annotator=annotator,
-            assignment=assignment,
+            annotator_id=assignment.annotator_id,
+            assignment_id=assignment.id,
             subject=subject,
             position=task.position,
             seconds=assignment.seconds,
@@ -165,8 +162,10 @@ def _store(
         added.append(judgment)
     # What is left of this task's own judgments is a comment that has been taken back.
     replaced += [j.id for j in current.values() if j.subject == screens.name_subject({}, task)]
-    Judgment.objects.filter(id__in=replaced).update(current=False)
-    Judgment.objects.bulk_create(added)
+    if replaced:
+        Judgment.objects.filter(id__in=replaced).update(current=False)
+    for judgment in added:
+        insert(judgment)
 
 
 def _list_systems(values: Values, assignment: Assignment) -> list[str]:

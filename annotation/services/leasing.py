@@ -9,12 +9,14 @@ from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Study, Task
 from annotation.selectors import screens
+from annotation.selectors.direct_reads import fetch_all
 from annotation.selectors.open_tasks import Pick, pick_task
 from annotation.selectors.training import Step, find_step
 from annotation.services import cases, onboarding
+from annotation.services.direct_writes import insert, update
 from annotation.services.locks import lock_annotator, lock_task
 
-_PLACE = ["cursor", "lease_id", "reading", "reading_until", "outcome"]
+_PLACE = ["cursor", "lease_id", "reading_id", "reading_until", "outcome"]
 _RETRY = "retry"
 _ENDINGS = ("done", "closed")
 _Outcome = Annotator.Outcome
@@ -53,8 +55,8 @@ def _find_next(annotator: Annotator) -> Assignment | str:
         return "done"
     if annotator.study.state != Study.State.RUNNING:
         return "paused"
-    held = Assignment.objects.filter(id=annotator.lease_id).first() if annotator.lease_id else None
-    if held:
+    if annotator.lease_id and (found := fetch_all(Assignment, id=annotator.lease_id)):
+        held = found[0]
         return onboarding.find_pending_form(annotator) or _take(annotator, held.task_id, held)
 
     step = find_step(annotator)
@@ -74,7 +76,7 @@ def _find_next(annotator: Annotator) -> Assignment | str:
         if pick.finished and (extra := cases.serve_extra(annotator, None, mid_item=False)):
             return _take(annotator, None, extra)
         annotator.lease_id = annotator.reading = None
-        annotator.save(update_fields=_PLACE)
+        update(annotator, *_PLACE)
         return "done" if pick.finished else "wait"
     return onboarding.find_pending_form(annotator) or _take_or_test(annotator, pick, step)
 
@@ -97,14 +99,14 @@ def _take(annotator: Annotator, task_id: int | None, case: Assignment | None) ->
         annotator.reading_until = assignment.expires_at
         if assignment.task:
             annotator.reading_id = assignment.task.item_id
-    annotator.save(update_fields=_PLACE)
+    update(annotator, *_PLACE)
     return assignment or _RETRY
 
 
 def _lease(annotator: Annotator, task: Task, now: datetime) -> Assignment | None:
     """Take or renew a place in a locked task, if it has one."""
     # Read after the lock was won: a count in the locking statement would predate the wait.
-    assignments = list(task.assignments.all())
+    assignments = fetch_all(Assignment, task_id=task.id)
     own = next((a for a in assignments if a.annotator_id == annotator.id), None)
     others = [a for a in assignments if a is not own]
     leases = [a for a in others if a.state == Assignment.State.OPEN and a.expires_at > now]
@@ -114,11 +116,11 @@ def _lease(annotator: Annotator, task: Task, now: datetime) -> Assignment | None
 
     expires_at = now + timedelta(minutes=annotator.study.definition.lease_minutes)
     if own:
-        own.expires_at = expires_at
-        own.save(update_fields=["expires_at"])
+        own.task, own.expires_at = task, expires_at
+        update(own, "expires_at")
         return own
     counted = [a for a in others if a.state == Assignment.State.COUNTED]
-    return Assignment.objects.create(
+    assignment = Assignment(
         annotator=annotator,
         task=task,
         order=draw_order(task.systems, [a.order for a in counted + leases]),
@@ -126,6 +128,8 @@ def _lease(annotator: Annotator, task: Task, now: datetime) -> Assignment | None
         expires_at=expires_at,
         instructions_version=annotator.study.instructions_version,
     )
+    insert(assignment)
+    return assignment
 
 
 def draw_order(systems: list[str], used: list[list[str]]) -> list[str]:

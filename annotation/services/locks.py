@@ -1,28 +1,25 @@
 """Row locks. On SQLite they do nothing, because a transaction there already excludes all others."""
 
-from django.db.models import QuerySet
-
 from annotation.errors import NotFoundError
 from annotation.models import Annotator, Study, Task
+from annotation.selectors.direct_reads import fetch_all, fetch_one
 
 
 def lock_study(study: Study) -> None:
     """Lock and reload the study, then wait out and hold off its annotators' requests."""
     study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
-    list(_lock_annotators().filter(study=study).order_by("id").values_list("id"))
+    annotators = Annotator.objects.select_for_update(no_key=True).filter(study=study)
+    list(annotators.order_by("id").values_list("id"))
 
 
 def lock_annotator(annotator: Annotator) -> Annotator:
     """Return the annotator and their study as they are once the lock is held."""
-    if not list(_lock_annotators().filter(id=annotator.id).values_list("id")):
+    if not (found := fetch_all(Annotator, lock=True, id=annotator.id)):
         raise NotFoundError("This annotator has been erased.")
     # A second statement, since one that waited for a lock still sees the study as it was.
-    return Annotator.objects.select_related("study").get(id=annotator.id)
+    found[0].study = fetch_one(Study, id=annotator.study_id)
+    return found[0]
 
 
 def lock_task(task_id: int) -> Task:
-    return Task.objects.select_for_update(no_key=True).get(id=task_id)
-
-
-def _lock_annotators() -> QuerySet[Annotator]:
-    return Annotator.objects.select_for_update(no_key=True)
+    return fetch_one(Task, lock=True, id=task_id)

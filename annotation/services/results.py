@@ -11,19 +11,21 @@ from annotation import queue
 from annotation.models import Job, Results, Study
 from annotation.selectors import judgments
 from annotation.selectors.annotators import count_checks
+from annotation.selectors.direct_reads import fetch_values
 from annotation.selectors.results import JOB_KIND, Freshness, check_freshness
 from annotation.selectors.scores import iterate_scores
 
 _DEBOUNCE_SECONDS = 1.0
 # Rest this many times as long as the last run took, so a large study cannot occupy a worker.
 _REST = 4
+_WAITING = "SELECT 1 FROM annotation_job WHERE study_id = %s AND merge_key = %s"
 
 
 def request_results(study_id: int) -> None:
     """Have the results recomputed soon after the present transaction commits."""
 
     def enqueue() -> None:
-        if Job.objects.filter(study_id=study_id, merge_key=JOB_KIND).exists():
+        if fetch_values(_WAITING, [study_id, JOB_KIND]):
             return
         took = Results.objects.filter(study_id=study_id).values_list("seconds", flat=True).first()
         delay = max(_DEBOUNCE_SECONDS, _REST * (took or 0))

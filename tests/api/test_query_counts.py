@@ -1,0 +1,63 @@
+"""What the annotator's calls cost in statements. Raise a figure here only on purpose."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.studies import FLUENCY, OVERALL, invite, judge_honestly, make_study, work
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def call(client, django_capture_on_commit_callbacks):
+    def count_statements(person, address, body=None, method="post"):
+        headers = {"Authorization": f"Bearer {person.token}"}
+        with (
+            CaptureQueriesContext(connection) as queries,
+            django_capture_on_commit_callbacks(execute=True),
+        ):
+            reply = getattr(client, method)(
+                f"/api/v1/annotate/{address}/",
+                body,
+                content_type="application/json",
+                headers=headers,
+            )
+        assert reply.status_code == 200, reply.content
+        return reply.json(), sum("SAVEPOINT" not in query["sql"] for query in queries)
+
+    return count_statements
+
+
+@pytest.mark.parametrize("earlier", [1, 20])
+@pytest.mark.parametrize(
+    ("questions", "expected"),
+    [
+        ([OVERALL], {"next": 13, "again": 11, "answer": 23, "repeat": 16, "back": 8, "skip": 19}),
+        (
+            [OVERALL, FLUENCY],
+            {"next": 14, "again": 12, "answer": 27, "repeat": 17, "back": 8, "skip": 20},
+        ),
+    ],
+)
+def test_each_call_takes_a_fixed_number_of_statements(call, questions, expected, earlier):
+    # Long enough that progress is estimated. Near the end it is counted, in one more statement.
+    person = invite(make_study(items=230, questions=questions), "u")
+    work(person, limit=earlier)
+
+    def answer(screen):
+        body = {"assignment": screen["assignment"], "answers": judge_honestly(screen)}
+        return call(person, "answer", body)
+
+    # The first answer over HTTP also asks for results; later ones find that request waiting.
+    answer(call(person, "next")[0])
+    work(person, limit=1)
+    counts = {}
+    _, counts["next"] = call(person, "next")
+    screen, counts["again"] = call(person, "next")
+    following, counts["answer"] = answer(screen)
+    _, counts["repeat"] = answer(screen)
+    _, counts["back"] = call(person, f"assignments/{screen['assignment']}", method="get")
+    _, counts["skip"] = call(person, "skip", {"assignment": following["assignment"]})
+
+    assert counts == expected
