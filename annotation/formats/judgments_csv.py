@@ -1,7 +1,6 @@
 """Judgments as tidy CSV, one per row, safe to open in a spreadsheet."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -14,7 +13,7 @@ __all__ = ["COLUMNS", "METADATA_PREFIX", "write_entries_csv", "write_judgments_c
 
 _CHUNK_CHARACTERS = 64 * 1024
 # Semicolons and tabs too: where they are the separator, a formula could follow one.
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_NEEDS_QUOTES = '",;\t\r\n'
 
 
 def write_judgments_csv(
@@ -72,7 +71,8 @@ def format_text(text: str) -> str:
     if not text:
         return ""
     cell = escape_cell(text)
-    if cell != text or _NEEDS_QUOTES.search(cell):
+    # A search for each character is several times faster on long texts than one regular expression.
+    if cell != text or any(map(cell.__contains__, _NEEDS_QUOTES)):
         return '"' + cell.replace('"', '""') + '"'
     return cell
 
