@@ -1,12 +1,17 @@
 """Pages for when something is refused, missing or broken."""
 
+import logging
+
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from annotation.errors import NotFoundError, PanelistError
 from annotation.services.rate_limits import RateLimitError
+
+logger = logging.getLogger(__name__)
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -21,6 +26,9 @@ class RefusalMiddleware(MiddlewareMixin):
             return response
         if isinstance(error, PanelistError):
             return show_problem(request, error.status, "That was not done", str(error))
+        if isinstance(error, OperationalError | InterfaceError):
+            logger.error("The database is unavailable: %s", error)
+            return show_problem(request, 503, "The database is unavailable", "Try again shortly.")
         return None
 
 

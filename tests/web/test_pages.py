@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError
 
 from annotation.errors import InputError
 from annotation.models import Researcher, Study
@@ -95,3 +96,11 @@ def test_a_fixed_study_is_provisional_until_it_is_complete(client, owner):
 def test_a_combination_that_has_not_been_shown_valid_is_refused(changes, message):
     with pytest.raises(InputError, match=message):
         make_study(**changes)
+
+
+def test_a_database_outage_asks_the_researcher_to_try_again(client, owner, monkeypatch):
+    def fail(caller):
+        raise OperationalError("connection refused")
+
+    monkeypatch.setattr("annotation.web.studies.list_studies", fail)
+    assert client.get("/").status_code == 503
