@@ -1,6 +1,5 @@
 """Finding annotators, and what each has done."""
 
-import re
 from typing import Any
 
 from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery, Sum
@@ -11,13 +10,6 @@ from annotation.models import Annotator, Assignment, Judgment, Study
 
 _Role = Assignment.Role
 _CHECKS = (_Role.CHECK, _Role.ATTENTION)
-
-
-def find_by_token(token: str) -> Annotator | None:
-    """Return the holder of a link that is still valid, with their study."""
-    if not re.fullmatch(r"[0-9a-f]{32}", token):
-        return None
-    return Annotator.objects.select_related("study").filter(token=token, revoked=False).first()
 
 
 def get_annotator(study: Study, annotator_id: int) -> Annotator:

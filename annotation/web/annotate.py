@@ -10,8 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from annotation.formats.markup import render_instructions
 from annotation.models import Annotator, Study
-from annotation.selectors.annotators import find_by_token
-from annotation.selectors.screens import describe_preview
+from annotation.selectors.screens import describe_preview, find_holder
 from annotation.services.onboarding import find_pending_form, has_ended
 from annotation.web.errors import show_problem
 from annotation.web.pages import study_view
@@ -20,7 +19,7 @@ from annotation.web.pages import study_view
 @login_not_required
 @never_cache
 def show_annotator_page(request: HttpRequest, token: str) -> HttpResponse:
-    annotator = find_by_token(token.rstrip("/"))
+    annotator = find_holder(token.rstrip("/"))
     if annotator is None:
         advice = (
             "It may have been cut short when it was copied, or it may have been withdrawn. "
