@@ -170,6 +170,7 @@ def test_the_annotators_screens(demo, page, audit):
     answer()
     expect(page.locator("#feedback")).not_to_be_empty()
     audit(page, "feedback")
+    page.wait_for_timeout(600)  # Sooner, the press is taken for the second half of a double one.
     page.locator("#submit").click()
     expect(page.locator(".turn")).to_have_count(2)
     audit(page, "Markdown")
