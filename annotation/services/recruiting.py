@@ -104,8 +104,7 @@ def find_obstacle(study: Study, arrival: Arrival) -> str:
         return "not_yet"
     if study.state == Study.State.CLOSED or not study.tasks.filter(needed__gt=0).exists():
         return "no_work"
-    cap = study.definition.recruiting.participants
-    return "no_work" if cap and count_places_taken(study) >= cap else ""
+    return "no_work" if _is_full(study) else ""
 
 
 @transaction.atomic
@@ -145,6 +144,18 @@ def renew_open_link(*, caller: Caller, study: Study) -> None:
     require_role(caller, study, Role.EDITOR)
     study.open_token = make_token()
     study.save(update_fields=["open_token"])
+
+
+def _is_full(study: Study) -> bool:
+    rules = study.definition.recruiting
+    if rules.participants is None:
+        return False
+    if rules.platform != "prolific":
+        return count_places_taken(study) >= rules.participants
+    # Prolific limits the people at work itself. When one returns their submission or times out
+    # it sends another at once and tells us nothing, so the first still seems to be at work.
+    finished = study.annotators.filter(outcome=Annotator.Outcome.FINISHED)
+    return finished.filter(recruited=True, excluded="").count() >= rules.participants
 
 
 def _derive_token(study: Study, arrival: Arrival) -> str:

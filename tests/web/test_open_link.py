@@ -2,6 +2,7 @@ import json
 import re
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -16,8 +17,8 @@ from django.utils import timezone
 
 from annotation.models import Study
 from annotation.selectors.access import OPERATOR
-from annotation.services import leasing, recruiting
-from tests.support.studies import expire_leases, invite, make_study, work
+from annotation.services import annotators, leasing, recruiting
+from tests.support.studies import expire_leases, invite, list_counted, make_study, work
 
 pytestmark = pytest.mark.django_db
 
@@ -47,6 +48,10 @@ def open_study(**rules):
     return make_study(
         recruiting={"open_link": True, "platform": "prolific", "codes": CODES} | rules
     )
+
+
+def open_study_elsewhere(**rules):
+    return open_study(platform="other", parameter="PROLIFIC_PID", **rules)
 
 
 def address(study):
@@ -156,19 +161,54 @@ def test_a_key_server_that_is_down_is_not_blamed_on_the_participant(key_server):
     ("outcome", "freed"), [("declined", True), ("failed", True), ("finished", False), ("", False)]
 )
 def test_a_place_comes_back_unless_its_holder_finished_or_is_at_work(outcome, freed):
-    study = open_study(participants=1)
+    study = open_study_elsewhere(participants=1)
     join(study, ids("ann"))
     study.annotators.update(outcome=outcome)
     assert ("NOWORK" not in join(study, ids("bob")).text) == freed
 
 
 def test_a_drop_out_gives_their_place_back_when_the_lease_ends():
-    study = open_study(participants=1)
+    study = open_study_elsewhere(participants=1)
     join(study, ids("ann"))
     leasing.serve_next(study.annotators.get())
     study.annotators.update(created_at=timezone.now() - timedelta(hours=1))
     assert "NOWORK" in join(study, ids("bob")).text
     expire_leases()
+    assert join(study, ids("bob")).status_code == 302
+
+
+@pytest.mark.parametrize("freed_by", ["expiry", "revoking"])
+def test_the_replacement_for_a_returned_submission_gets_in_and_gets_its_task(freed_by):
+    rules = {"open_link": True, "platform": "prolific", "codes": CODES, "participants": 2}
+    study = make_study(items=4, annotators_per_task=2, recruiting=rules)
+
+    def arrive(name):
+        assert join(study, ids(name)).status_code == 302
+        return study.annotators.get(participant_id=name)
+
+    leaver, steady = arrive("ann"), arrive("bob")
+    work(leaver, limit=1)
+    assert leasing.serve_next(leaver)["state"] == "task"
+    assert len(work(steady)) == 4
+
+    replacement = arrive("cy")
+    assert len(work(replacement)) == 2
+    assert leasing.serve_next(replacement)["state"] == "wait"
+    if freed_by == "expiry":
+        expire_leases()
+    else:
+        annotators.revoke_link(caller=OPERATOR, annotator=leaver)
+    assert len(work(replacement)) == 1
+    assert leasing.serve_next(replacement)["completion"]["code"] == "ALLDONE"
+    assert list(Counter(row.item for row in list_counted(study)).values()) == [2] * 4
+
+
+def test_on_prolific_the_cap_is_reached_by_those_who_finished_and_still_count():
+    study = open_study(participants=1, tasks_per_person=1)
+    join(study, ids("ann"))
+    work(first := study.annotators.get())
+    assert "cc=NOWORK" in join(study, ids("bob")).text
+    annotators.exclude_annotator(caller=OPERATOR, annotator=first)
     assert join(study, ids("bob")).status_code == 302
 
 
@@ -197,7 +237,7 @@ def test_a_frame_or_a_withheld_cookie_is_offered_a_new_tab(client):
 
 @pytest.mark.django_db(transaction=True)
 def test_the_cap_holds_when_people_arrive_together():
-    study = open_study(participants=3)
+    study = open_study_elsewhere(participants=3)
 
     def arrive(number):
         try:
