@@ -1,0 +1,140 @@
+"""What each list and researcher's page costs in statements. Raise a figure only on purpose."""
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import resolve, reverse
+from drf_spectacular.generators import SchemaGenerator
+
+from annotation.formats.definition import parse_definition
+from annotation.models import Job
+from annotation.records import ScoreRow
+from annotation.services import accounts, annotators, answers, leasing, scoring, studies, teams
+from annotation.services.outputs import add_outputs
+from annotation.services.results import compute_results
+from tests.access.routes import LEVELS, PUBLIC
+from tests.access.test_routes import ROUTES
+from tests.support.studies import (
+    FLUENCY,
+    OVERALL,
+    SYSTEMS,
+    invite,
+    make_outputs,
+    make_researcher,
+    make_study,
+    work,
+)
+
+STATEMENTS = {
+    "account": 5,
+    "annotators": 17,
+    "examples": 14,
+    "export": 18,
+    "metrics": 11,
+    "overview": 14,
+    "payments": 6,
+    "plan": 8,
+    "plan-new": 3,
+    "preview": 14,
+    "recruiting": 7,
+    "results": 9,
+    "settings": 7,
+    "studies": 6,
+    "study-file": 5,
+    "team": 10,
+    "api-account-invitations": 3,
+    "api-annotators": 6,
+    "api-examples": 8,
+    "api-invitations": 5,
+    "api-items": 5,
+    "api-jobs": 4,
+    "api-judgments": 7,
+    "api-members": 5,
+    "api-metrics": 1,
+    "api-pay": 5,
+    "api-payments": 5,
+    "api-researchers": 3,
+    "api-runs": 4,
+    "api-skips": 4,
+    "api-studies": 4,
+    "api-templates": 1,
+    "api-tokens": 3,
+}
+METRICS = ["length", "rouge1", "rouge2"]
+# Forms that list nothing, changes, and exports, whose cost tests/selectors/test_exports.py holds.
+NOT_LISTS = """copy-study delete-study move-study renew-open-link add-files new-study restore
+    export-file judgments-csv"""
+
+
+def add_rows(owner, study, step):
+    """Add to everything that a list can show."""
+    output_set = make_outputs(2, 2 + step, first=6 + 2 * step)
+    add_outputs(caller=owner, study=study, output_set=output_set)
+    consent = study.definition.model_dump(mode="json") | {"consent": f"Version {step}"}
+    studies.redefine_study(caller=owner, study=study, definition=parse_definition(consent))
+    people = invite(study, f"steady-{step}", f"skipping-{step}", f"excluded-{step}")
+    study.annotators.update(consent_version=study.consent_version, background={"town": "x"})
+    for person in people:
+        person.refresh_from_db()
+    task = leasing.serve_next(people[1])["assignment"]
+    answers.skip_task(annotator=people[1], assignment_id=task, broken=True, reason="Cut off")
+    assert work(people[0])
+    assert work(people[2], limit=1)
+    annotators.exclude_annotator(caller=owner, annotator=people[2])
+    # The scores run against the judgments, so that there are disagreements to list.
+    scores = [
+        ScoreRow(item.id, system, f"imported-{step}", SYSTEMS.index(system))
+        for item in output_set.items
+        for system in item.outputs
+    ]
+    scoring.import_scores(caller=owner, study=study, rows=scores)
+    scoring.start_scoring(caller=owner, study=study, specification=METRICS[step])
+    study.jobs.create(kind="import", state=Job.State.DONE)
+    member = make_researcher(f"member-{step}")
+    teams.set_member(caller=owner, study=study, username=member.username, role="viewer")
+    teams.invite_researcher(caller=owner, study=study)
+    teams.invite_researcher(caller=owner)
+    accounts.create_token(researcher=owner, name=f"token-{step}")
+    make_study(caller=owner, items=1)
+    study.refresh_from_db()
+    compute_results(study)
+
+
+def count_statements(client, study, token):
+    counts, api = {}, Client(headers={"Authorization": f"Bearer {token}"})
+    for route in STATEMENTS:
+        address = reverse(route, args=[study.name] * len(ROUTES[route]))
+        with CaptureQueriesContext(connection) as queries:
+            reply = (api if route.startswith("api-") else client).get(address)
+            body = reply.getvalue()
+        assert reply.status_code == 200, route
+        assert b'"results":[]' not in body, route
+        counts[route] = sum("SAVEPOINT" not in query["sql"] for query in queries)
+    return counts
+
+
+def test_every_list_takes_a_fixed_number_of_statements(client, db):
+    owner = make_researcher("olga", administrator=True)
+    client.force_login(owner)
+    token = accounts.create_token(researcher=owner, name="tests")[1]
+    # More tasks than the preview shows, since it reads each of its five screens apart.
+    study = make_study(caller=owner, items=6, questions=[OVERALL, FLUENCY], annotators_per_task=5)
+    for step in range(len(METRICS)):
+        add_rows(owner, study, step)
+        assert count_statements(client, study, token) == STATEMENTS, step
+
+
+def test_no_list_is_left_out():
+    calls = SchemaGenerator().get_schema(public=True)["paths"]
+    paged = {
+        resolve(address.replace("{name}", "study")).url_name
+        for address, methods in calls.items()
+        if any(given["name"] == "page" for given in methods.get("get", {}).get("parameters", []))
+    }
+    pages = {
+        route
+        for route, parameters in ROUTES.items()
+        if not route.startswith("api-") and LEVELS[route] != PUBLIC and {*parameters} <= {"name"}
+    }
+    assert "api-items" in paged
+    assert (paged | pages) - set(NOT_LISTS.split()) <= set(STATEMENTS)
