@@ -53,10 +53,11 @@ def read_scores(file: SourceFile | Any, *, columns: Mapping[str, str] | None = N
     roles = _find_roles(table, mapping, problems)
     rows: dict[tuple[str, ...], tuple[int, ScoreRow]] = {}
     firsts: dict[str, tuple[int, ScoreRow]] = {}
-    repeats = 0
+    repeats, marks = 0, _DecimalMarks()
     for number, values in table.rows:
         try:
-            row = _read_row({role: _spell(values[at]) for role, at in roles.items()})
+            row = _read_row(cell := {role: _spell(values[at]) for role, at in roles.items()})
+            marks.observe(cell["score"], number)
             _check_alike(row, *firsts.setdefault(row.metric, (number, row)), table.unit)
             key = (row.item, row.system, row.metric, row.question)
             at, earlier = rows.setdefault(key, (number, row))
@@ -65,6 +66,13 @@ def read_scores(file: SourceFile | Any, *, columns: Mapping[str, str] | None = N
             repeats += earlier is not row
         except CellError as error:
             problems.add(f"{table.locate(number, table.columns[roles[error.role]])}: {error}.")
+    if doubt := marks.find_doubt():
+        number, text = doubt
+        problems.add(
+            f"{table.locate(number, table.columns[roles['score']])}: {quote(text)} could be a "
+            "decimal or a number of thousands. Save the scores with a decimal point and no "
+            "separator between thousands."
+        )
     problems.raise_errors()
     if not rows:
         problems.stop(f"{table.name}: there are no scores under the header.")
@@ -111,6 +119,24 @@ def write_scores_csv(rows: Iterable[ScoreRow], *, bom: bool = False) -> Iterator
             f"{'true' if row.truncated else 'false'},{text(row.question)},{row.better},"
             f"{format_text('|'.join(map(format_number, row.counts)))},{text(row.settings)}\r\n"
         )
+
+
+class _DecimalMarks:
+    """A score has no scale to settle what `1,250` means, so the file's other scores must."""
+
+    def __init__(self) -> None:
+        self._has_comma = False
+        self._doubtful: dict[str, tuple[int, str]] = {}
+
+    def observe(self, cell: str, number: int) -> None:
+        if mark := cells.find_doubtful_mark(cell):
+            self._doubtful.setdefault(mark, (number, cell))
+        elif not self._has_comma and "," in cell:
+            self._has_comma = cells.shows_decimal_comma(cell)
+
+    def find_doubt(self) -> tuple[int, str] | None:
+        """Return the first score, with its row, whose mark is not known to be the decimal one."""
+        return self._doubtful.get("." if self._has_comma else ",")
 
 
 def _find_roles(table: Table, mapping: Mapping[str, str], problems: Problems) -> dict[str, int]:
@@ -161,7 +187,7 @@ def _read_score(cell: str) -> float | None:
             return number
     except ValueError:
         pass
-    return cells.read_number("score", cell, below_thousand=cell.count(",") == 1)
+    return cells.read_number("score", cell, below_thousand=True)
 
 
 def _read_counts(cell: str) -> tuple[float, ...]:

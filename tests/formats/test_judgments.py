@@ -48,6 +48,35 @@ def test_ratings_may_be_missing_or_have_a_decimal_comma():
     assert "1.250 or 1250" in refuse("item;system;rating\n1;x;1,250\n")[0]
 
 
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        *((cell, 1250.25) for cell in ["1,250.25", "1.250,25", "1\xa0250,25", "1'250.25"]),
+        ("1 250", 1250),
+        ("1.250", 1.25),
+        ("1.250.000", 1_250_000),
+        *((cell, None) for cell in ["1,250", "1 25", "1,250,25", "0,250.5", "1.250 000"]),
+    ],
+)
+def test_thousands_are_read_where_they_cannot_be_decimals(cell, seconds):
+    assert read(f"item;system;rating;seconds\n1;x;3;{cell}\n")[0].seconds == seconds
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["2024/03/04 15:00:00", "04.03.2024 15:00", "4 Mar 2024 15:00:00", "Mar 4, 2024 3:00 PM"],
+)
+def test_a_time_is_read_as_a_spreadsheet_saves_it(cell):
+    [row] = read(f"item;system;rating;timestamp\n1;x;3;{cell}\n")
+    assert row.submitted_at == "2024-03-04T15:00:00Z"
+
+
+def test_a_date_whose_order_depends_on_the_country_is_not_guessed():
+    found = read_judgments(SourceFile("j.csv", b"item,system,rating,timestamp\n1,x,3,3/4/2024\n"))
+    assert found.rows[0].submitted_at == ""
+    assert "'3/4/2024' is not a time such as 2024-03-14 10:00" in found.warnings[0]
+
+
 def test_full_width_numbers_are_read():
     assert read("item,system,rating\n1,x,\uff13\uff0e\uff15\n")[0].rating == 3.5
 

@@ -32,6 +32,25 @@ def test_common_names_and_decimal_commas_are_understood():
     assert "Repeats: 1" in found.warnings[0]
 
 
+def read_values(*cells):
+    rows = "".join(f"{item};a;perplexity;{cell}\n" for item, cell in enumerate(cells))
+    return [row.score for row in read(f"item;system;metric;score\n{rows}").rows]
+
+
+def test_the_other_scores_say_whether_a_mark_is_decimal():
+    assert read_values("1,250", "0,812") == [1.25, 0.812]
+    assert read_values("1,250", "1.234,5") == [1.25, 1234.5]
+    assert read_values("1.250", "1,234.5", "1,000,000") == [1.25, 1234.5, 1e6]
+
+
+@pytest.mark.parametrize(
+    "cells", [["1,250", "980"], ["1,250", "12.5"], ["1,250", "1,234.5"], ["1.250", "12,5"]]
+)
+def test_a_score_that_may_be_a_thousand_times_larger_is_refused(cells):
+    with pytest.raises(InputError, match=r"row 2, field 'score': '1.250' could be a decimal or"):
+        read_values(*cells)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

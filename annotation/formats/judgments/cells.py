@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,19 @@ NAME_LENGTH = 200
 _ABSENT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u2013"})
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Groups of three that cannot be decimals: a second mark, or a space, shows what they are.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?![.,]\d{3}$)([ .,'\xa0\u2009\u202f\u2019])\d{3}(?:\1\d{3})*"
+    r"(?:(?!\1)[.,]\d+)?"
+)
+# As spreadsheets save them. 3/4/2024 is left out, because its order depends on the country.
+_DATES = {
+    r"\d{4}/": "%Y/%m/%d",
+    r"\d\d?\.": "%d.%m.%Y",
+    r"\d\d? [A-Z]": "%d %b %Y",
+    r"[A-Z]{3} \d": "%b %d, %Y",
+}
+_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
 _UNIX_TIME = re.compile(r"\d{9,10}(?:\.\d+)?")
 _WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")
 _LARGEST = 1e12
@@ -44,7 +58,7 @@ def is_absent(cell: str) -> bool:
 
 def read_number(role: str, cell: str, *, below_thousand: bool = False) -> float | None:
     """Read a point or a comma as the decimal mark. `1,250` needs the size to be known."""
-    text = cell.strip().casefold().translate(_WIDE_SIGNS)
+    text = _tidy_number(cell)
     if text in _ABSENT:
         return None
     if not _NUMBER.fullmatch(text):
@@ -58,6 +72,23 @@ def read_number(role: str, cell: str, *, below_thousand: bool = False) -> float 
     return number
 
 
+def shows_decimal_comma(cell: str) -> bool:
+    text = _tidy_number(cell)
+    return "," in text and bool(_NUMBER.fullmatch(text)) and not _THOUSANDS.fullmatch(text)
+
+
+def find_doubtful_mark(cell: str) -> str:
+    """Return the mark in `1,250` or `1.250`, which may group thousands. Otherwise ""."""
+    text = cell.strip().translate(_WIDE_SIGNS)
+    return text[-4] if _THOUSANDS.fullmatch(text.replace(".", ",")) else ""
+
+
+def _tidy_number(cell: str) -> str:
+    text = cell.strip().casefold().translate(_WIDE_SIGNS)
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped[1], "") if grouped else text
+
+
 def read_time(cell: str) -> str:
     """Return ISO 8601 in UTC. A time with no zone is taken to be in UTC already."""
     text = cell.strip()
@@ -65,13 +96,27 @@ def read_time(cell: str) -> str:
         if _UNIX_TIME.fullmatch(text):
             moment = datetime.fromtimestamp(float(text), UTC)
         else:
-            moment = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
+            moment = _parse_time(text.upper().removesuffix(" UTC"))
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         if is_absent(text):
             return ""
-        raise CellError("submitted_at", f"{quote(cell)} is not an ISO 8601 time") from None
+        raise CellError(
+            "submitted_at", f"{quote(cell)} is not a time such as 2024-03-14 10:00"
+        ) from None
     return moment.isoformat(timespec="seconds")[:19] + "Z"
+
+
+def _parse_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        for shape, date in _DATES.items():
+            if re.match(shape, text):
+                for clock in _CLOCKS:
+                    with suppress(ValueError):
+                        return datetime.strptime(text, date + clock).replace(tzinfo=UTC)
+        raise
 
 
 def read_name(role: str, cell: str, *, longest: int = NAME_LENGTH) -> str:
