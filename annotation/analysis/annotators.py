@@ -1,7 +1,7 @@
 """What the results document says of each annotator. A flag asks for a look, and excludes nobody."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.analysis.habits import Agreement, Sides, measure_agreement, measure_sides
 from annotation.analysis.likert import is_missing_rating
+from annotation.analysis.responses import Responses
 from annotation.records import JudgmentRow
 from annotation.stats.screening import MIN_SHARED, find_check_failures
 
@@ -23,13 +24,14 @@ def describe_annotators(rows: Sequence[JudgmentRow], checks: Checks) -> dict[str
     names = sorted(({row.annotator for row in rows} | checks.keys()) - {""})
     if not names:
         return {}
-    people = {name: code for code, name in enumerate([*names, ""])}
-    sides = measure_sides(rows, people)
-    agreement = measure_agreement(rows, people, sides.flagged)
+    responses = Responses.build(rows, {name: code for code, name in enumerate([*names, ""])})
+    sides = measure_sides(responses)
+    agreement = measure_agreement(responses, sides.flagged)
     tallies = [checks.get(name, (0, 0, 0)) for name in names]
     passed, failed, _ = np.array(tallies, np.float64).T
     careless = find_check_failures(failed, passed + failed)
-    counts = Counter(r.annotator for r in rows if not r.excluded and not is_missing_rating(r))
+    counted = responses.counted & ~responses.mark(is_missing_rating)
+    counts = np.bincount(responses.person[counted], minlength=len(names))
     times = _sum_seconds(rows)
 
     described = {}
@@ -45,7 +47,7 @@ def describe_annotators(rows: Sequence[JudgmentRow], checks: Checks) -> dict[str
             reasons["agreement"] = _explain_agreement(agreement, code)
         screens, r, shared = sides.screens[code], agreement.r[code], agreement.shared[code]
         described[name] = {
-            "judgments": counts[name],
+            "judgments": int(counts[code]),
             "active_seconds": times.get(name),
             "checks_passed": right,
             "checks_failed": wrong,

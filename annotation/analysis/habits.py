@@ -1,15 +1,16 @@
 """Each annotator's choice of side and agreement with the others, over all question kinds."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from annotation.analysis.likert import is_missing_rating
+from annotation.analysis.responses import Responses, encode_keys
 from annotation.records import JudgmentRow
 from annotation.stats import screening
-from annotation.stats.arrays import Floats, Ints, Mask
+from annotation.stats.arrays import Floats, Mask, collapse, cross
 
 
 @dataclass(frozen=True)
@@ -30,27 +31,24 @@ class Agreement:
     median: float | None
 
 
-def measure_sides(rows: Sequence[JudgmentRow], people: Mapping[str, int]) -> Sides:
+def measure_sides(responses: Responses) -> Sides:
     orders: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-    choices = [row for row in rows if row.kind in ("pairwise", "best_worst")]
-    for row in choices:
-        orders[row.question].add(row.shown)
+    for row in responses.examples:
+        if row.kind in ("pairwise", "best_worst"):
+            orders[row.question].add(row.shown)
     # Where the order never changed, liking a side cannot be told from liking a system.
     shuffled = {q for q, seen in orders.items() if len(set(map(frozenset, seen))) < len(seen)}
-    decisive = [
-        row
-        for row in choices
-        if row.question in shuffled
-        and row.annotator
-        and (len(row.best) == 1 or row.winner in row.shown)
-    ]
-    person = _encode_people(decisive, people)
-    screen = _encode((row.annotator, row.item, row.shown) for row in decisive)
+    chose_one = responses.mark(
+        lambda row: row.question in shuffled and (len(row.best) == 1 or row.winner in row.shown)
+    )
+    decisive = responses.select(chose_one & (responses.person != responses.people[""]))
+    person, people = decisive.person, len(responses.people)
+    screen = cross(cross(person, decisive.item), decisive.encode(lambda row: row.shown))
     weight = 1 / np.bincount(screen)[screen]
-    size = np.array([len(row.shown) for row in decisive])
-    place = np.array([_find_place(row) for row in decisive])
+    size = np.array(decisive.read(lambda row: len(row.shown)))
+    place = np.array(decisive.read(_find_place))
     screens, first, last, chance = (
-        np.bincount(person, weight * values, len(people)).astype(np.float64).round(9)
+        np.bincount(person, weight * values, people).astype(np.float64).round(9)
         for values in (1, place == 0, place == size - 1, 1 / size)
     )
     chance = np.where(screens > 0, chance / np.maximum(screens, 1), 0.5)
@@ -58,42 +56,33 @@ def measure_sides(rows: Sequence[JudgmentRow], people: Mapping[str, int]) -> Sid
     return Sides(screens, first, last, flagged)
 
 
-def measure_agreement(
-    rows: Sequence[JudgmentRow], people: Mapping[str, int], one_sided: Mask
-) -> Agreement:
+def measure_agreement(responses: Responses, one_sided: Mask) -> Agreement:
     """Everyone is compared with the counted answers of those who have no favourite side."""
-    sources: list[JudgmentRow] = []
-    subjects: dict[Hashable, int] = {}
-    entries: list[tuple[int, str]] = []
-    scores: list[float] = []
-    for row in rows:
-        for system, value in _list_scores(row):
-            sources.append(row)
-            entries.append(
-                (subjects.setdefault((row.item, *sorted(row.shown)), len(subjects)), system)
-            )
-            scores.append(value)
-    person, score = _encode_people(sources, people), np.array(scores, np.float64)
-    question = _encode(row.question for row in sources)
-    unit = _encode(zip(question.tolist(), entries, strict=True))
-    subject = np.array([entry[0] for entry in entries], np.int64)
-    counted = np.array([not row.excluded for row in sources], bool)
-    rated = np.array([row.kind == "likert" for row in sources], bool)
-    trusted = counted & ~one_sided[person]
-    peers = np.bincount(person[trusted], minlength=len(people)) > 0
+    scores = responses.read(lambda row: list(_list_scores(row)))
+    # From here on there is one entry for each score.
+    entries = responses.select(np.repeat(np.arange(len(scores)), [len(own) for own in scores]))
+    system = encode_keys(name for own in scores for name, _ in own)
+    score = np.array([value for own in scores for _, value in own], np.float64)
+    person, people = entries.person, len(responses.people)
+    question = entries.encode(lambda row: row.question)
+    subject = cross(entries.item, entries.encode(lambda row: tuple(sorted(row.shown))))
+    unit = cross(subject, cross(question, system))
+    rated = entries.mark(lambda row: row.kind == "likert")
+    trusted = entries.counted & ~one_sided[person]
+    peers = np.bincount(person[trusted], minlength=people) > 0
 
     others = screening.average_others(unit, person, score, trusted)
     kept = ~np.isnan(others)
     person, question, subject, rated = person[kept], question[kept], subject[kept], rated[kept]
     # Choices are centred on a tie, so systems' names do not matter; ratings on the person's mean.
-    group = np.unique(question * len(people) + person, return_inverse=True)[1]
+    group = cross(question, person)
     own, others = (
         np.where(rated, screening.centre_within(group, values[kept]), values[kept])
         for values in (score, others)
     )
-    r = screening.correlate_people(person, own, others, len(people)).round(6) + 0.0
-    judged = np.unique(subject * len(people) + person) % len(people)
-    shared = np.bincount(judged, minlength=len(people)).astype(np.float64)
+    r = screening.correlate_people(person, own, others, people).round(6) + 0.0
+    judged = collapse(cross(subject, person), person)
+    shared = np.bincount(judged, minlength=people).astype(np.float64)
     return Agreement(r, shared, *screening.find_disagreement(r, shared, peers))
 
 
@@ -113,12 +102,3 @@ def _list_scores(row: JudgmentRow) -> Iterator[tuple[str, float]]:
 def _find_place(row: JudgmentRow) -> int:
     chosen = row.winner or row.best[0]
     return row.shown.index(chosen) if chosen in row.shown else -1
-
-
-def _encode_people(rows: Sequence[JudgmentRow], people: Mapping[str, int]) -> Ints:
-    return np.fromiter((people[row.annotator] for row in rows), np.int64, len(rows))
-
-
-def _encode(keys: Iterable[Hashable]) -> Ints:
-    codes: dict[Hashable, int] = {}
-    return np.fromiter((codes.setdefault(key, len(codes)) for key in keys), np.int64)

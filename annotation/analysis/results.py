@@ -7,7 +7,6 @@ from typing import Any
 from annotation.analysis.annotators import Checks, describe_annotators
 from annotation.analysis.designs import apply_design, find_conduct
 from annotation.analysis.designs.sequential import recount_verdict
-from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.metric_trial import try_metrics
 from annotation.analysis.outlook import add_outlooks
 from annotation.analysis.registry import ANALYSES
@@ -34,7 +33,6 @@ def build_results(
     """
     kinds: dict[str, str] = {}
     included: defaultdict[str, list[JudgmentRow]] = defaultdict(list)
-    judgments: Counter[str] = Counter()
     excluded: list[JudgmentRow] = []
     for row in rows:
         if kinds.setdefault(row.question, row.kind) != row.kind:
@@ -44,10 +42,8 @@ def build_results(
             )
         if row.excluded:
             excluded.append(row)
-            continue
-        included[row.question].append(row)
-        if not is_missing_rating(row):
-            judgments[row.annotator] += 1
+        else:
+            included[row.question].append(row)
 
     scores = list(scores)
     questions, metrics = {}, group_scores(scores)
@@ -66,7 +62,7 @@ def build_results(
     people = describe_annotators(counted + excluded, checks or {})
     document = {
         "format": FORMAT,
-        "judgments": judgments.total(),
+        "judgments": sum(results["judgments"] for results in questions.values()),
         "excluded": len(excluded),
         "annotators": {name: entry for name, entry in people.items() if entry["judgments"]},
         "questions": questions,

@@ -13,7 +13,7 @@ from scipy import sparse
 from annotation.stats.arrays import Floats, Ints, collapse, cross, divide, renumber, sum_by
 from annotation.stats.clusters import Grouping, Spread, square_shifts
 from annotation.stats.masi import SetDistances
-from annotation.stats.means import Scale, bound_estimates
+from annotation.stats.means import Scale, find_interval
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
@@ -153,5 +153,5 @@ def _bound(value: float, shifts: Floats, weight: Floats, scale: Scale) -> Agreem
         np.array([len(weight)]), np.array([shifts.sum()]), np.array([np.square(weight).sum()])
     )
     # Equal annotator and cell groupings cancel, which leaves the item part alone.
-    found = bound_estimates(np.array([value]), Spread(items, items, items), scale)
-    return Agreement(value, float(found.low[0]), float(found.high[0]))
+    low, high = find_interval(np.array([value]), Spread(items, items, items), scale)
+    return Agreement(value, float(low[0]), float(high[0]))

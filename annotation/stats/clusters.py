@@ -75,9 +75,10 @@ class Spread:
         extra = np.maximum(self.annotator.variance - self.cell.variance, 0)
         return np.where(self.annotator.groups >= MIN_ANNOTATORS, extra, 0)
 
-    def find_half_width(self) -> Floats:
-        squared = special.stdtrit(self.item.df, 0.975) ** 2 * self.item.variance
-        squared += special.stdtrit(self.annotator.df, 0.975) ** 2 * self.annotator_variance
+    def find_half_width(self, level: float = 0.95) -> Floats:
+        upper = (1 + level) / 2
+        squared = special.stdtrit(self.item.df, upper) ** 2 * self.item.variance
+        squared += special.stdtrit(self.annotator.df, upper) ** 2 * self.annotator_variance
         return np.where(self.item.groups >= MIN_ITEMS, get_widening() * np.sqrt(squared), np.nan)
 
     def find_p_value(self, distance: Floats) -> Floats:
@@ -91,17 +92,25 @@ class Spread:
         annotator_t = divide(distance, np.sqrt(self.annotator_variance), np.inf)
         angle = np.where(np.isinf(annotator_t), 0, np.pi / 2)
         both = np.isfinite(item_t) & np.isfinite(annotator_t)
-        split = np.full(both.sum(), np.pi / 4)
-        for step in range(_BISECTIONS):
-            item_tail = special.stdtr(self.item.df[both], -item_t[both] * np.cos(split))
-            other_tail = special.stdtr(self.annotator.df[both], -annotator_t[both] * np.sin(split))
-            split += np.where(item_tail < other_tail, 1, -1) * np.pi / 2 ** (step + 3)
-        angle[both] = split
+        if both.any():
+            angle[both] = _balance_tails(
+                item_t[both], self.item.df[both], annotator_t[both], self.annotator.df[both]
+            )
         # The larger part is the one that a small error in the angle leaves unchanged.
         by_item = angle < np.pi / 4
         t = np.where(by_item, item_t, annotator_t) * np.maximum(np.cos(angle), np.sin(angle))
         tail = special.stdtr(np.where(by_item, self.item.df, self.annotator.df), -t)
         return np.where(self.item.groups >= MIN_ITEMS, 2 * tail, np.nan)
+
+
+def _balance_tails(item_t: Floats, item_df: Floats, other_t: Floats, other_df: Floats) -> Floats:
+    angle = np.full(len(item_t), np.pi / 4)
+    for step in range(_BISECTIONS):
+        item_tail = special.stdtr(item_df, -item_t * np.cos(angle))
+        other_tail = special.stdtr(other_df, -other_t * np.sin(angle))
+        turn = np.pi / 2 ** (step + 3)
+        angle += np.where(item_tail < other_tail, turn, -turn)
+    return angle
 
 
 def square_shifts(influence: Floats, weight: Floats) -> Floats:

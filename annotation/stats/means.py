@@ -34,28 +34,43 @@ def estimate_means(
 
 
 def bound_estimates(value: Floats, spread: Spread, scale: Scale) -> Estimates:
-    """Give figures intervals in Wilson's form, which keeps them on their scale."""
-    bottom, span = scale[0], (scale[1] - scale[0]) or np.nan
-    share = np.clip((value - bottom) / span, 0, 1)
+    """Give figures their intervals, and the tests that agree with them."""
+    low, high = find_interval(value, spread, scale)
+    p_value = _test_middle(value, spread, scale)
+    return Estimates(value, low, high, p_value, spread.item.groups, spread.annotator.groups)
+
+
+def find_interval(value: Floats, spread: Spread, scale: Scale) -> tuple[Floats, Floats]:
+    """Return intervals in Wilson's form, which keeps them on their scale."""
+    share, span = _place_on_scale(value, scale)
     half = spread.find_half_width() / span
-    variance = share * (1 - share)
-    k = divide(half**2, variance, 0)
+    k = divide(half**2, share * (1 - share), 0)
     reach = np.sqrt(half**2 + k**2 / 4)
     low, high = (share + k / 2 - reach) / (1 + k), (share + k / 2 + reach) / (1 + k)
-    p_value = spread.find_p_value(np.abs(share - 0.5) * 2 * np.sqrt(variance) * span)
 
     # Identical scores show no spread, yet a share of items could still differ unseen.
-    flat, items = half < NO_SPREAD, spread.item.groups
-    worth = items / get_widening()
-    unseen = 1 - 0.025 ** divide(1, worth)
+    flat, unseen = half < NO_SPREAD, 1 - 0.025 ** divide(1, _discount_items(spread))
     low = np.where(flat, share * (1 - unseen), low)
     high = np.where(flat, share + unseen * (1 - share), high)
-    flat_p = np.minimum(2 * (0.5 / np.maximum(share, 1 - share)) ** worth, 1)
-    return Estimates(
-        value=value,
-        low=np.minimum(bottom + span * np.clip(low, 0, 1), value),
-        high=np.maximum(bottom + span * np.clip(high, 0, 1), value),
-        p_value=np.where(np.isnan(half), np.nan, np.where(flat, flat_p, p_value)),
-        items=items,
-        annotators=spread.annotator.groups,
+    return (
+        np.minimum(scale[0] + span * low.clip(0, 1), value),
+        np.maximum(scale[0] + span * high.clip(0, 1), value),
     )
+
+
+def _test_middle(value: Floats, spread: Spread, scale: Scale) -> Floats:
+    """Invert `find_interval`, in both of its cases."""
+    share, span = _place_on_scale(value, scale)
+    half = spread.find_half_width() / span
+    p_value = spread.find_p_value(np.abs(share - 0.5) * 2 * np.sqrt(share * (1 - share)) * span)
+    flat_p = np.minimum(2 * (0.5 / np.maximum(share, 1 - share)) ** _discount_items(spread), 1)
+    return np.where(np.isnan(half), np.nan, np.where(half < NO_SPREAD, flat_p, p_value))
+
+
+def _place_on_scale(value: Floats, scale: Scale) -> tuple[Floats, float]:
+    span = (scale[1] - scale[0]) or np.nan
+    return ((value - scale[0]) / span).clip(0, 1), span
+
+
+def _discount_items(spread: Spread) -> Floats:
+    return spread.item.groups / get_widening()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc
 
-from annotation.stats.arrays import Floats, Ints, Mask
+from annotation.stats.arrays import Floats, Ints, Mask, cross
 
 SIDE_SHARE = 0.8
 LEVEL = 0.01
@@ -28,7 +28,7 @@ def find_check_failures(failed: Floats, met: Floats) -> Mask:
 
 def average_others(unit: Ints, person: Ints, score: Floats, trusted: Mask) -> Floats:
     """For each score, the mean of other people's trusted scores of its unit; NaN if none."""
-    cell = np.unique(unit * (person.max(initial=0) + 1) + person, return_inverse=True)[1]
+    cell = cross(unit, person)
     total, count = (
         np.bincount(unit, weights)[unit] - np.bincount(cell, weights)[cell]
         for weights in (score * trusted, trusted.astype(np.float64))
