@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,11 @@ from annotation.records import ItemRecord
 _KEYWORDS = {"kind", "compare", "show", "format", "platform", "pay_per"}
 _MOST_VALUES = 100_000
 _DEEPEST = 50
+_SLIPS = {
+    r"```": "remove the Markdown fence",
+    r" *\t": "indent with spaces, not tabs",
+    r"[ -]*(\w+:)?\xa0": "replace the no-break space with an ordinary one",
+}
 _TAKEN = {fold_name(name) for name in (*ALIASES, *ALIASES["system"], *ALIASES["output"])}
 
 
@@ -112,14 +118,29 @@ def load_keys(text: str, *, origin: str) -> dict[str, Any]:
         _check_depth(text)
         given = yaml.load(text, _TextLoader)  # noqa: S506 - builds only text, lists and mappings
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{origin}{line}: not valid YAML: {error.problem}.") from None
+        number, problem = _explain(text, error)
+        line = f", line {number}" if number else ""
+        raise InputError(f"{origin}{line}: not valid YAML: {problem}.") from None
     except yaml.YAMLError as error:
         raise InputError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}.") from None
     if not isinstance(given, dict):
         raise InputError(f"{origin}: expected keys such as name, outputs and questions.")
     tidied: dict[str, Any] = _tidy(given)
     return tidied
+
+
+def _explain(text: str, error: yaml.MarkedYAMLError) -> tuple[int | None, str | None]:
+    """Return a line's number and its fault. The parser may stop a line late, and speaks jargon."""
+    if error.problem_mark is None:
+        return None, error.problem
+    stopped = error.problem_mark.line + 1
+    if isinstance(error, yaml.scanner.ScannerError | yaml.parser.ParserError):
+        lines = list(enumerate(text.splitlines()[:stopped], 1))
+        for number, line in reversed(lines[-2:]):
+            for slip, advice in _SLIPS.items():
+                if re.match(slip, line):
+                    return number, advice
+    return stopped, error.problem
 
 
 def _check_depth(text: str) -> None:

@@ -67,3 +67,17 @@ def test_aliases_cannot_expand_without_limit(read):
 def test_deep_nesting_is_refused(read):
     with pytest.raises(InputError, match="50 levels"):
         read("a: " + "[" * 60 + "]" * 60)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"```yaml\n{STUDY}```\n", "line 1: .*Markdown fence"),
+        (STUDY.replace("  - {id: fluency", "\t- {id: fluency"), "line 5: .*not tabs"),
+        (STUDY.replace("name: ", "name:\xa0"), "line 1: .*no-break space"),
+        (STUDY.replace("outputs: ", "outputs:\xa0"), "line 2: .*no-break space"),
+    ],
+)
+def test_a_slip_from_pasting_is_named_with_its_line(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
