@@ -119,6 +119,7 @@ def test_an_archive_is_read_in_a_transaction_of_its_own_that_ends(study):
         ("study.jsonl", '"running"', '"flying"', "line 1, state"),
         ("item.jsonl", '"source": "', '"source": "\\u0000', "item.jsonl, line 1.*NUL"),
         ("item.jsonl", '"source"', '"colour"', "no field 'colour'"),
+        ("item.jsonl", "\n", "\n" * 60, "too many blank lines"),
         ("task.jsonl", "zebra-xl", "nobody", "system that is not in the archive"),
         ("judgment.jsonl", '"item_id": ', '"item_id": 999', "line 1, item_id.*not in the archive"),
         ("judgment.jsonl", '"rating": 5.0', '"rating": NaN', "not finite"),
@@ -131,6 +132,16 @@ def test_a_damaged_archive_is_explained_and_leaves_nothing(study, member, old, n
     with pytest.raises(InputError, match=message):
         restore(edit(pack(study), member, old, new))
     assert count_rows() == before
+
+
+def test_an_archive_that_was_unpacked_edited_and_packed_again_is_restored(study):
+    again = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(pack(study))) as before, zipfile.ZipFile(again, "w") as after:
+        for name in before.namelist():
+            text = before.read(name).decode().replace("\n", "\r\n")
+            after.writestr(f"news/{name}", text and f"\ufeff{text} \r\n\r\n")
+            after.writestr(f"__MACOSX/news/._{name}", b"\0\5")
+    assert list_counted(restore(again.getvalue())) == list_counted(study)
 
 
 def test_a_changed_byte_is_refused_or_harmless(study):

@@ -25,6 +25,7 @@ Record = dict[str, Any]
 
 _MANIFEST = "manifest.json"
 _MOST_MANIFEST_BYTES = 100_000
+_MOST_SPARE_LINES = 100
 _CHUNK_BYTES = 64 * 1024
 _SUSPECT_ESCAPE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
 _DAMAGE = (
@@ -63,7 +64,8 @@ class ArchiveReader:
         self._name = file.name
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(file.data))
-            size = self._zip.getinfo(_MANIFEST).file_size
+            self._folder = _find_folder(self._zip.namelist())
+            size = self._zip.getinfo(self._folder + _MANIFEST).file_size
         except (*_DAMAGE, KeyError):
             raise InputError(
                 f"{file.name}: this is not a Panelist archive, or only a part of one. "
@@ -79,7 +81,7 @@ class ArchiveReader:
             raise self.refuse("ZIP directory", "only Deflate compression is read")
         if size > _MOST_MANIFEST_BYTES:
             raise self.refuse(_MANIFEST, "it is too large")
-        with self._explain(_MANIFEST), self._zip.open(_MANIFEST) as member:
+        with self._explain(_MANIFEST), self._zip.open(self._folder + _MANIFEST) as member:
             manifest = _parse(member.read(_MOST_MANIFEST_BYTES))
         if manifest.get("format") != FORMAT or not isinstance(manifest.get("tables"), dict):
             raise InputError(f"{file.name}: this is not a Panelist archive.")
@@ -92,22 +94,28 @@ class ArchiveReader:
 
     def read_table(self, table: str) -> Iterator[tuple[str, int, Record]]:
         """Yield each record with its place and size. A table that is not listed has none."""
-        name, number = f"{table}.jsonl", 0
-        if name not in self._zip.namelist():
+        name, number, count = f"{table}.jsonl", 0, 0
+        if self._folder + name not in self._zip.namelist():
             if table in self.counts:
                 raise self.refuse(name, "it is missing")
             return
-        with self._explain(name), self._zip.open(name) as member:
+        with self._explain(name), self._zip.open(self._folder + name) as member:
             while line := member.readline(MOST_LINE_BYTES + 1):
                 number += 1
                 place = f"{name}, line {number}"
                 if len(line) > MOST_LINE_BYTES:
                     raise self.refuse(place, f"it is over {MOST_LINE_BYTES / 1e6:g} MB long")
+                if line.isspace():
+                    # One may follow each record. Billions would pack small and take hours to read.
+                    if number > 2 * count + _MOST_SPARE_LINES:
+                        raise self.refuse(place, "it has too many blank lines")
+                    continue
                 with self._explain(place):
                     record = _parse(line)
+                count += 1
                 yield place, len(line), record
-        if number != self.counts.get(table):
-            raise self.refuse(name, f"it has {number:,} lines, which the manifest does not state")
+        if count != self.counts.get(table):
+            raise self.refuse(name, f"it has {count:,} lines, which the manifest does not state")
 
     def refuse(self, place: str, reason: str) -> InputError:
         return InputError(f"{self._name}, {place}: the archive is damaged ({reason.rstrip('.')}).")
@@ -143,8 +151,15 @@ def _spell(value: object) -> str:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
+def _find_folder(names: list[str]) -> str:
+    """Some browsers unpack a download, and packing it again puts everything in a folder."""
+    folders = [name.removesuffix(_MANIFEST) for name in names if name.endswith(f"/{_MANIFEST}")]
+    return folders[0] if len(folders) == 1 and _MANIFEST not in names else ""
+
+
 def _parse(line: bytes) -> Record:
-    record = json.loads(line.decode(), parse_float=_read_finite, parse_constant=_read_finite)
+    text = line.decode().removeprefix("\ufeff")
+    record = json.loads(text, parse_float=_read_finite, parse_constant=_read_finite)
     if not isinstance(record, dict):
         raise ValueError("it is not a JSON object")
     if _SUSPECT_ESCAPE.search(line):
