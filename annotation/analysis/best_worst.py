@@ -1,23 +1,22 @@
 """Results of a best-worst question, where several outputs may share best or worst."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from annotation.analysis.bias import read_lengths, write_score_length_bias, write_side_bias
+from annotation.analysis.bias import write_score_length_bias, write_side_bias
 from annotation.analysis.estimates import write_agreement, write_estimate
+from annotation.analysis.picks import Outputs, Picks, encode_picks
 from annotation.analysis.robustness import Robustness, write_no_robustness
-from annotation.analysis.sample import Sample, build_sample, encode_names
+from annotation.analysis.sample import Sample
 from annotation.analysis.standings import Standings
 from annotation.analysis.wording import describe_agreement, describe_interval
-from annotation.errors import InputError
 from annotation.records import JudgmentRow
 from annotation.stats.agreement import estimate_masi_alpha, estimate_raw_agreement
-from annotation.stats.arrays import Floats, Ints, Mask, collapse, cross, divide, sum_by
+from annotation.stats.arrays import Ints, Mask, collapse, cross, divide, sum_by
 from annotation.stats.clusters import Clusters
 from annotation.stats.differences import estimate_differences
 from annotation.stats.means import Estimates, estimate_means
@@ -25,47 +24,20 @@ from annotation.stats.means import Estimates, estimate_means
 _SCALE = (-1, 1)
 _SCORE = "mean of +1 for best, -1 for worst and 0 otherwise"
 _MAJORITY = "share of tasks where more than half of the annotators named it"
-
-
-@dataclass(frozen=True)
-class _Outputs:
-    """One entry for each output of each judgment."""
-
-    judgment: Ints
-    system: Ints
-    best: Mask
-    worst: Mask
-    first: Mask
-    lengths: Floats | None
-    clusters: Clusters
+_UNLINKED = "no chain of comparisons links these systems"
 
 
 def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any]:
-    for row in rows:
-        _check_answer(row)
-    names = sorted({name for row in rows for name in row.systems})
-    shown, best, worst = (
-        _encode_sets([getattr(row, field) for row in rows], names)
-        for field in ("systems", "best", "worst")
-    )
-    # Judgments that differ only in what was on screen still need one fixed order.
-    screens = [
-        (sorted(zip(row.systems, row.lengths, strict=False)), row.systems[0]) for row in rows
-    ]
-    screen = np.argsort(sorted(range(len(rows)), key=screens.__getitem__))
-    sample = build_sample(rows, shown[1], best[1], worst[1], screen.astype(np.int64))
-    rows = [rows[index] for index in sample.order.tolist()]
-    line_up = shown[1][sample.order]
-    task = cross(sample.clusters.item, line_up)
-    outputs = _list_outputs(rows, sample)
-    system, score = outputs.system, outputs.best.astype(np.float64) - outputs.worst
+    picks = encode_picks(rows)
+    names, sample, outputs, line_up = picks.names, picks.sample, picks.outputs, picks.shown.answer
+    system, score, task = outputs.system, outputs.score, cross(sample.clusters.item, line_up)
 
     means = estimate_means(system, len(names), score, outputs.clusters, _SCALE)
     differences = estimate_differences(system, len(names), score, outputs.clusters, _SCALE)
     gaps, component = differences.estimates, _find_components(outputs, line_up, len(names))
     first, second = np.triu_indices(len(names), 1)
-    for field in fields(Estimates)[:4]:
-        getattr(gaps, field.name)[component[first] != component[second]] = np.nan
+    for numbers in (gaps.value, gaps.low, gaps.high, gaps.p_value):
+        numbers[component[first] != component[second]] = np.nan
     standings = Standings(names, means.value, component, gaps.value, gaps.p_value)
     most_best = _estimate_majorities(outputs, outputs.best, task, len(names))
     most_worst = _estimate_majorities(outputs, outputs.worst, task, len(names))
@@ -81,20 +53,8 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
         for code in standings.order
     }
 
-    def write_pair(index: int, swapped: bool) -> dict[str, Any]:
-        paired = differences.paired[index]
-        difference = write_estimate(
-            gaps,
-            index,
-            "difference paired by item and annotator" if paired else "difference of the means",
-            sample,
-            undefined="no chain of comparisons links these systems",
-            reflect_about=0 if swapped else None,
-        )
-        return {"difference": difference}
-
     warnings = sample.list_warnings(task) + standings.list_warnings()
-    if len(shown[0]) > 1:
+    if len(picks.shown.distinct) > 1:
         warnings.append(
             "Tasks show different sets of systems, so a score depends on the rivals that a system "
             "met, and α reads high because annotators of one task choose from the same few."
@@ -104,8 +64,8 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
         "warnings": warnings,
         "verdict": standings.write_verdict(_describe_leader(systems)),
         "systems": systems,
-        "pairs": standings.write_pairs(write_pair),
-        "agreement": _measure_agreement(task, best, worst, sample),
+        "pairs": standings.write_differences(differences, sample, _UNLINKED),
+        "agreement": _measure_agreement(task, picks),
     }
     if detailed:
         results |= _test_result(outputs, line_up, standings, sample, results["verdict"]["winner"])
@@ -113,10 +73,10 @@ def analyse_best_worst(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str,
 
 
 def _test_result(
-    outputs: _Outputs, line_up: Ints, standings: Standings, sample: Sample, winner: str | None
+    outputs: Outputs, line_up: Ints, standings: Standings, sample: Sample, winner: str | None
 ) -> dict[str, Any]:
     system, clusters, judgment = outputs.system, outputs.clusters, outputs.judgment
-    score = outputs.best.astype(np.float64) - outputs.worst
+    score = outputs.score
     best, worst = (
         divide(named, sum_by(judgment, named)[judgment], 0)
         for named in (outputs.best, outputs.worst)
@@ -144,46 +104,7 @@ def _test_result(
     return {"bias": bias, "robustness": robustness.write(checks, winner)}
 
 
-def _check_answer(row: JudgmentRow) -> None:
-    shown = set(row.systems)
-    if len(shown) < max(len(row.systems), 2) or "" in shown:
-        problem = "systems must name at least two systems, each once"
-    elif not shown.issuperset(row.best + row.worst):
-        field = "worst" if shown.issuperset(row.best) else "best"
-        problem = (
-            f"{field} names {min(set(getattr(row, field)) - shown)!r}, which is not in systems"
-        )
-    else:
-        return
-    raise InputError(f"Question {row.question!r}, item {row.item!r}: {problem}.")
-
-
-def _encode_sets(lists: list[tuple[str, ...]], names: list[str]) -> tuple[list[list[int]], Ints]:
-    """Return the distinct sets of system codes, and each list's position among them."""
-    code = {name: position for position, name in enumerate(names)}
-    members = {given: tuple(sorted({code[name] for name in given})) for given in set(lists)}
-    place = {codes: position for position, codes in enumerate(sorted(set(members.values())))}
-    answer = np.array([place[members[given]] for given in lists], dtype=np.int64)
-    return [list(codes) for codes in place], answer
-
-
-def _list_outputs(rows: Sequence[JudgmentRow], sample: Sample) -> _Outputs:
-    judgment = np.repeat(np.arange(len(rows)), [len(row.systems) for row in rows])
-    entries = [(name, row) for row in rows for name in row.systems]
-    system, lengths = encode_names([name for name, _ in entries])[1], read_lengths(rows)
-    order = np.lexsort((system, judgment))
-    return _Outputs(
-        judgment,
-        system[order],
-        np.array([name in row.best for name, row in entries], dtype=bool)[order],
-        np.array([name in row.worst for name, row in entries], dtype=bool)[order],
-        (np.diff(judgment, prepend=-1) > 0)[order],
-        None if lengths is None else lengths[order],
-        sample.clusters.select(judgment),
-    )
-
-
-def _find_components(outputs: _Outputs, line_up: Ints, systems: int) -> Ints:
+def _find_components(outputs: Outputs, line_up: Ints, systems: int) -> Ints:
     if not systems:
         return np.zeros(0, dtype=np.int64)
     where = line_up[outputs.judgment], outputs.system
@@ -191,7 +112,7 @@ def _find_components(outputs: _Outputs, line_up: Ints, systems: int) -> Ints:
     return np.asarray(connected_components(shown.T @ shown, directed=False)[1], dtype=np.int64)
 
 
-def _estimate_majorities(outputs: _Outputs, named: Mask, task: Ints, systems: int) -> Estimates:
+def _estimate_majorities(outputs: Outputs, named: Mask, task: Ints, systems: int) -> Estimates:
     entry = cross(task[outputs.judgment], outputs.system)
     majority = (2 * sum_by(entry, named) > np.bincount(entry)).astype(np.float64)
     item = collapse(entry, outputs.clusters.item)
@@ -211,22 +132,17 @@ def _describe_leader(systems: dict[str, Any]) -> str:
     )
 
 
-def _measure_agreement(
-    task: Ints,
-    best: tuple[list[list[int]], Ints],
-    worst: tuple[list[list[int]], Ints],
-    sample: Sample,
-) -> dict[str, Any]:
-    shared = sample.find_shared(task)
-    task, item, rows = task[shared], sample.clusters.item[shared], sample.order[shared]
+def _measure_agreement(task: Ints, picks: Picks) -> dict[str, Any]:
+    shared = picks.sample.find_shared(task)
+    task, item = task[shared], picks.sample.clusters.item[shared]
     figures = {
         f"alpha_{end}": write_agreement(
-            estimate_masi_alpha(task, answer[rows], sets, item),
+            estimate_masi_alpha(task, answer[shared], sets, item),
             f"Krippendorff's α on the {end} outputs, MASI distance",
         )
-        for end, (sets, answer) in (("best", best), ("worst", worst))
+        for end, (sets, answer) in (("best", picks.best), ("worst", picks.worst))
     }
-    same = estimate_raw_agreement(task, best[1][rows].astype(np.float64), item)
+    same = estimate_raw_agreement(task, picks.best.answer[shared].astype(np.float64), item)
     raw = write_agreement(same, "share of pairs naming the same best outputs")
     text = describe_agreement(figures["alpha_best"], raw)
     if raw["value"] is not None:

@@ -10,7 +10,7 @@ from annotation.analysis.sample import Sample
 from annotation.analysis.standings import Standings
 from annotation.analysis.wording import describe_interval
 from annotation.records import JudgmentRow
-from annotation.stats.arrays import Floats, Ints, Mask, cross, divide, sum_by
+from annotation.stats.arrays import Floats, Ints, Mask, centre_within, cross, sum_by
 from annotation.stats.clusters import Clusters
 from annotation.stats.length import control_means, control_strengths, estimate_correlation
 from annotation.stats.means import Estimates, estimate_means
@@ -94,8 +94,7 @@ def write_score_length_bias(
     """Relate scores to length within each item. `sign` is -1 where lower scores are better."""
     if lengths is None or not len(lengths):
         return {"text": _NO_LENGTHS}
-    length = np.log1p(lengths)
-    length -= divide(sum_by(clusters.item, length), np.bincount(clusters.item))[clusters.item]
+    length = centre_within(clusters.item, np.log1p(lengths))
     found = estimate_correlation(length, score, clusters)
     if found is None:
         return {

@@ -30,7 +30,7 @@ def write_estimate(
     if reflect_about is not None:
         value, low, high = (2 * reflect_about - number for number in (value, high, low))
     if math.isnan(value):
-        return _write(value, low, high, method, f"undefined: {undefined}")
+        return write_bounded(value, low, high, method, f"undefined: {undefined}")
     if not sample.annotators:
         method += "; jackknife over items only"
     elif found.annotators[index] < MIN_ANNOTATORS:
@@ -42,7 +42,7 @@ def write_estimate(
         note = f"no interval: fewer than {MIN_ITEMS} items"
     elif math.isnan(low):
         note = "no interval: no variation, and the scale is unknown"
-    return _write(value, low, high, method, note)
+    return write_bounded(value, low, high, method, note)
 
 
 def write_agreement(found: Agreement, method: str) -> dict[str, Any]:
@@ -52,9 +52,9 @@ def write_agreement(found: Agreement, method: str) -> dict[str, Any]:
 def write_figure(found: Agreement, method: str) -> dict[str, Any]:
     # An approximate interval on very few units can miss its own estimate.
     low, high = np.minimum(found.low, found.value), np.maximum(found.high, found.value)
-    return _write(found.value, low, high, method, found.note)
+    return write_bounded(found.value, low, high, method, found.note)
 
 
-def _write(value: float, low: float, high: float, method: str, note: str) -> dict[str, Any]:
+def write_bounded(value: float, low: float, high: float, method: str, note: str) -> dict[str, Any]:
     numbers = {"value": write_number(value), "low": write_number(low), "high": write_number(high)}
     return numbers | {"method": method} | ({"note": note} if note else {})

@@ -10,7 +10,7 @@ from annotation.analysis.likert import is_missing_rating
 from annotation.analysis.responses import Responses, encode_keys
 from annotation.records import JudgmentRow
 from annotation.stats import screening
-from annotation.stats.arrays import Floats, Mask, collapse, cross
+from annotation.stats.arrays import Floats, Mask, centre_within, collapse, cross
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def measure_agreement(responses: Responses, one_sided: Mask) -> Agreement:
     # Choices are centred on a tie, so systems' names do not matter; ratings on the person's mean.
     group = cross(question, person)
     own, others = (
-        np.where(rated, screening.centre_within(group, values[kept]), values[kept])
+        np.where(rated, centre_within(group, values[kept]), values[kept])
         for values in (score, others)
     )
     r = screening.correlate_people(person, own, others, people).round(6) + 0.0

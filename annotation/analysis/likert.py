@@ -65,22 +65,10 @@ def analyse_likert(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any
         for code in standings.order
     }
 
-    def write_pair(index: int, swapped: bool) -> dict[str, Any]:
-        paired = differences.paired[index]
-        difference = write_estimate(
-            gaps,
-            index,
-            "difference paired by item and annotator" if paired else "difference of the means",
-            sample,
-            undefined="a system has no ratings",
-            reflect_about=0 if swapped else None,
-        )
-        return {"difference": difference}
-
     if missing := len(rows) - len(given):
         warnings.append(f"{count_noun(missing, 'row')} had no rating and did not count.")
     warnings += _warn_of_uneven_items(unit, counts, sample.items)
-    pairs = standings.write_pairs(write_pair)
+    pairs = standings.write_differences(differences, sample, "a system has no ratings")
     evidence = _describe_leader(systems, pairs) + (", where lower is better" if sign < 0 else "")
     results: dict[str, Any] = {
         **sample.summarise(),

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from annotation.analysis.estimates import write_number
+from annotation.analysis.estimates import write_bounded, write_number
+from annotation.analysis.wording import describe_interval
 from annotation.stats.arrays import Floats, Ints, renumber
 from annotation.stats.clusters import MIN_ITEMS, Clusters
 from annotation.stats.correlations import CORRELATIONS, correlate_rows, level_rows
@@ -24,12 +25,14 @@ def write_mean(item: Ints, values: Floats, scale: Scale, method: str, undefined:
     method += "; jackknife over items, for these annotators"
     kept = ~np.isnan(values)
     if not kept.any():
-        return _write(np.nan, np.nan, np.nan, method, f"undefined: {undefined}") | {"items": 0}
+        return write_bounded(np.nan, np.nan, np.nan, method, f"undefined: {undefined}") | {
+            "items": 0
+        }
     item = renumber(item[kept])[1]
     nobody = np.zeros_like(item)
     found = estimate_means(nobody, 1, values[kept], Clusters(item, nobody, item), scale)
     note = f"no interval: fewer than {MIN_ITEMS} items" if found.items[0] < MIN_ITEMS else ""
-    figure = _write(found.value[0], found.low[0], found.high[0], method, note)
+    figure = write_bounded(found.value[0], found.low[0], found.high[0], method, note)
     return figure | {"items": int(found.items[0]), "p_value": write_number(found.p_value[0])}
 
 
@@ -57,7 +60,9 @@ def write_system_level(human: Floats, metric: Floats, items: int) -> dict[str, F
             low, high = find_percentiles(values[1:])
             note = "no interval: undefined in many resamples" if np.isnan(low) else ""
         method = f"{name} over systems; bootstrap over items, for these systems and annotators"
-        figures[key] = _write(value, np.minimum(low, value), np.maximum(high, value), method, note)
+        figures[key] = write_bounded(
+            value, np.minimum(low, value), np.maximum(high, value), method, note
+        )
     return figures
 
 
@@ -76,6 +81,8 @@ def beats_chance(accuracy: Figure) -> bool:
     return accuracy["low"] is not None and accuracy["low"] > CHANCE
 
 
-def _write(value: float, low: float, high: float, method: str, note: str) -> Figure:
-    numbers = {"value": write_number(value), "low": write_number(low), "high": write_number(high)}
-    return numbers | {"method": method} | ({"note": note} if note else {})
+def describe_accuracy(accuracy: Figure) -> str:
+    return (
+        f"picks the output that people preferred {accuracy['value']:.0%} of the time"
+        f"{describe_interval(accuracy, even=CHANCE, percent=True)}"
+    )

@@ -11,13 +11,14 @@ from annotation.analysis.metric_figures import (
     CHANCE,
     Figure,
     beats_chance,
+    describe_accuracy,
     write_item_level,
     write_mean,
 )
 from annotation.analysis.panel import Panel
 from annotation.analysis.wording import count_noun, describe_interval, join_names
 from annotation.stats.arrays import Floats
-from annotation.stats.ranks import SIGNIFICANCE, adjust_holm
+from annotation.stats.ranks import adjust_holm, is_reliable
 
 Entries = Mapping[str, dict[str, Any]]
 
@@ -93,10 +94,7 @@ def _find_doubt(entry: Mapping[str, Any], gap: Figure, human: Figure) -> str:
 
 
 def _describe_best(name: str, accuracy: Figure, doubt: str, stand_ins: list[str]) -> str:
-    picks = (
-        f"picks the output that people preferred {accuracy['value']:.0%} of the time"
-        f"{describe_interval(accuracy, even=CHANCE, percent=True)}"
-    )
+    picks = describe_accuracy(accuracy)
     if doubt:
         return (
             "No metric has been shown to stand in for people here. "
@@ -136,7 +134,7 @@ def _compare_metrics(
             "metric_b": other,
             "difference": gap,
             "p_adjusted": write_number(p_value),
-            "reliable": bool(p_value < SIGNIFICANCE),
+            "reliable": is_reliable(p_value),
             "text": _describe_comparison(one, other, gap, p_value),
         }
         for (one, other, gap), p_value in zip(found, adjusted, strict=True)
@@ -146,7 +144,7 @@ def _compare_metrics(
 def _describe_comparison(one: str, other: str, gap: Figure, p_value: float) -> str:
     if np.isnan(p_value):
         return f"{one} and {other} share too few items to be compared."
-    if p_value >= SIGNIFICANCE:
+    if not is_reliable(p_value):
         return f"There is no reliable difference between {one} and {other}."
     return f"{one} is reliably better than {other}, by {100 * gap['value']:.1f} points of accuracy."
 

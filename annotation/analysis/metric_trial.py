@@ -11,6 +11,7 @@ from annotation.analysis.estimates import write_number
 from annotation.analysis.metric_figures import (
     CHANCE,
     beats_chance,
+    describe_accuracy,
     write_item_level,
     write_mean,
     write_ranking,
@@ -19,10 +20,10 @@ from annotation.analysis.metric_figures import (
 from annotation.analysis.metric_summary import summarise_metrics
 from annotation.analysis.panel import Panel, build_panel
 from annotation.analysis.score_tables import MetricScores, ScoreTable, find_whole
-from annotation.analysis.wording import count_noun, describe_interval
+from annotation.analysis.wording import count_noun
 from annotation.records import LOWER, JudgmentRow
 from annotation.stats.arrays import Floats, Ints
-from annotation.stats.ranks import SIGNIFICANCE
+from annotation.stats.ranks import is_reliable
 
 _MOST_POINTS = 400
 _MOST_DISAGREEMENTS = 5
@@ -64,7 +65,7 @@ def _try_on_panel(
     for name, scores in metrics.items():
         table = scores.tabulate(question, panel.items, panel.systems, judged)
         entry = _measure_metric(panel, table, pool_people(table.scored.tobytes()), sign)
-        reversal = _describe_reversal(name, entry["systems"], results)
+        reversal = _describe_reversal(name, entry["systems"], results["pairs"], sign)
         entries[name] = entry | {
             "model_labelled": scores.model_labelled,
             "model": scores.model,
@@ -121,13 +122,14 @@ def _list_disagreements(panel: Panel, table: ScoreTable, wrong: Ints) -> list[di
     ]
 
 
-def _describe_reversal(name: str, ranking: Mapping[str, Any], results: Mapping[str, Any]) -> str:
+def _describe_reversal(
+    name: str, ranking: Mapping[str, Any], pairs: Sequence[Mapping[str, Any]], sign: int
+) -> str:
     """Name the reversed pair whose better system people ranked highest."""
-    sign, reliable = -1 if results.get("better") == LOWER else 1, []
-    for pair in results["pairs"]:
+    reliable = []
+    for pair in pairs:
         both = pair["system_a"], pair["system_b"]
-        tested = pair["p_adjusted"] is not None and pair["p_adjusted"] < SIGNIFICANCE
-        if tested and ranking.keys() >= set(both):
+        if is_reliable(pair["p_adjusted"]) and ranking.keys() >= set(both):
             reliable.append(both if sign * pair["difference"]["value"] >= 0 else both[::-1])
     flipped = [(a, b) for a, b in reliable if ranking[a]["rank"] > ranking[b]["rank"]]
     if not flipped:
@@ -145,10 +147,7 @@ def _describe_metric(name: str, entry: Mapping[str, Any]) -> str:
         return f"{name} has no score for any output that people judged."
     if accuracy["value"] is None:
         return f"{name} cannot be tested yet: {_NO_PREFERENCE}."
-    picks = (
-        f"picks the output that people preferred {accuracy['value']:.0%} of the time"
-        f"{describe_interval(accuracy, even=CHANCE, percent=True)}"
-    )
+    picks = describe_accuracy(accuracy)
     if accuracy["low"] is None:
         return f"{name} {picks}, but one item is too few to tell that from chance."
     if beats_chance(accuracy):

@@ -1,6 +1,5 @@
 """Results of a pairwise question."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,17 +22,22 @@ from annotation.stats.agreement import (
     estimate_raw_agreement,
 )
 from annotation.stats.arrays import Ints, cross
-from annotation.stats.bradley_terry import fit_bradley_terry
+from annotation.stats.bradley_terry import ELO_CENTRE, ELO_PER_STRENGTH, fit_bradley_terry
 from annotation.stats.means import Estimates
-from annotation.stats.refits import fit_tables, tabulate_points
-from annotation.stats.votes import Votes, estimate_head_to_heads, estimate_win_rates, index_pairs
+from annotation.stats.refits import fit_tables
+from annotation.stats.votes import (
+    Votes,
+    estimate_head_to_heads,
+    estimate_win_rates,
+    index_pairs,
+    tabulate_points,
+)
 
 _MARGINS = ("much_better", "slightly_better", "slightly_worse", "much_worse")
 _OFTEN_BAD = 0.25
 _WIN_RATE = "share of votes won, a tie or both bad counting half"
 _STRENGTH = "centred Bradley-Terry log-strength"
 _PREFERENCE = "mean of +1 for much better, +0.5 for slightly, 0 for a tie, and their negatives"
-_ELO_PER_STRENGTH = 400 / math.log(10)
 
 
 def analyse_pairwise(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, Any]:
@@ -55,7 +59,7 @@ def analyse_pairwise(rows: Sequence[JudgmentRow], detailed: bool) -> dict[str, A
 
     records = _tally(votes.first, outcome, len(names))
     records += _tally(votes.second, MIRROR[outcome], len(names))
-    elo = _rescale(fit.strengths, 1000, _ELO_PER_STRENGTH)
+    elo = _rescale(fit.strengths, ELO_CENTRE, ELO_PER_STRENGTH)
     strength = _STRENGTH + (", from graded votes" if graded else "")
     systems: dict[str, Any] = {
         names[system]: {

@@ -11,9 +11,9 @@ from annotation.analysis.sample import build_sample, encode_names
 from annotation.records import JudgmentRow
 from annotation.stats.arrays import Floats, Ints, Mask, collapse, cross, divide, sum_by
 from annotation.stats.clusters import NO_SPREAD, Clusters
-from annotation.stats.refits import fit_tables, tabulate_points
+from annotation.stats.refits import fit_tables
 from annotation.stats.resampling import Resamples
-from annotation.stats.votes import Votes
+from annotation.stats.votes import Votes, tabulate_points
 
 _FITS_AT_ONCE = 100
 

@@ -12,8 +12,8 @@ from annotation.analysis.sample import Sample
 from annotation.analysis.standings import Standings
 from annotation.analysis.wording import count_noun, join_names
 from annotation.stats.arrays import Floats, Ints, Mask
-from annotation.stats.refits import average_without, fit_tables, tabulate_points
-from annotation.stats.votes import Votes
+from annotation.stats.refits import average_without, fit_tables
+from annotation.stats.votes import Votes, tabulate_points
 
 # Bounds the totals held at once: annotators times systems, or times systems squared for votes.
 _MOST_TOTALS = 500_000
@@ -63,16 +63,7 @@ class Robustness:
     def write(self, checks: list[Check], winner: str | None) -> dict[str, Any]:
         name = self.standings.names[self.leader]
         made = [check["survives"] for check in checks if check["survives"] is not None]
-        record = f"stays first in {sum(made)} of {count_noun(len(made), 'check')}"
-        if len(made) < len(checks):
-            record += f" ({len(checks) - len(made)} more could not be made)"
-        if not made:
-            text = "None of the checks can be made on these judgments."
-        elif winner is None:
-            text = f"There is no reliable winner to check; {name}, which leads, {record}."
-        else:
-            text = f"The result {'holds up' if all(made) else 'is fragile'}: {name} {record}."
-        return {"text": text, "survives": all(made) if made and winner else None, "checks": checks}
+        return sum_up_checks(name, made, winner, len(checks) - len(made)) | {"checks": checks}
 
     def _choose_annotators(self, annotator: Ints, totals_each: int) -> tuple[list[int], Ints]:
         """Return those to drop in turn, and each row's turn, or -1."""
@@ -101,6 +92,23 @@ class Robustness:
             who = join_names([people[dropped[turn]] for turn in np.flatnonzero(~ranked)], "or")
             text += f" Without {who}, the systems cannot all be ranked."
         return _write_check("annotators", text, not caught.any())
+
+
+def sum_up_checks(
+    leader: str, made: list[bool], winner: str | None, unmade: int = 0
+) -> dict[str, Any]:
+    """`made` says of each check whether the leader stayed first."""
+    holds = all(made) and leader == winner
+    record = f"stays first in {sum(made)} of {count_noun(len(made), 'check')}"
+    if unmade:
+        record += f" ({unmade} more could not be made)"
+    if not made:
+        text = "None of the checks can be made on these judgments."
+    elif winner is None:
+        text = f"There is no reliable winner to check; {leader}, which leads, {record}."
+    else:
+        text = f"The result {'holds up' if holds else 'is fragile'}: {leader} {record}."
+    return {"text": text, "survives": holds if made and winner else None}
 
 
 def write_no_robustness() -> dict[str, Any]:

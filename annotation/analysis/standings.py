@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from annotation.analysis.estimates import write_number
+from annotation.analysis.estimates import write_estimate, write_number
+from annotation.analysis.sample import Sample
 from annotation.analysis.wording import count_noun, join_names
 from annotation.stats.arrays import Floats, Ints
+from annotation.stats.differences import Differences
 from annotation.stats.ranks import adjust_holm, rank_systems
 
 _RANK_METHOD = "position; range from the pairs that differ after Holm's correction"
+_PAIRED, _UNPAIRED = "difference paired by item and annotator", "difference of the means"
 
 
 class Standings:
@@ -58,6 +61,24 @@ class Standings:
                 pair["note"] = "no test: the difference has no interval"
             pairs.append(pair)
         return pairs
+
+    def write_differences(
+        self, differences: Differences, sample: Sample, undefined: str
+    ) -> list[dict[str, Any]]:
+        """List the pairs of a question whose systems are ranked by their mean scores."""
+
+        def write(index: int, swapped: bool) -> dict[str, Any]:
+            difference = write_estimate(
+                differences.estimates,
+                index,
+                _PAIRED if differences.paired[index] else _UNPAIRED,
+                sample,
+                undefined=undefined,
+                reflect_about=0 if swapped else None,
+            )
+            return {"difference": difference}
+
+        return self.write_pairs(write)
 
     def list_warnings(self) -> list[str]:
         if len(self.groups) < 2:

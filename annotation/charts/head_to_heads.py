@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from annotation.charts.measures import Measure, Results
 from annotation.charts.ranking import Entry, Ranking, lay_out_ranking
-from annotation.stats.ranks import SIGNIFICANCE
+from annotation.stats.ranks import is_reliable
 
 _WON = Measure(
     "win_rate",
@@ -29,6 +29,5 @@ def lay_out_head_to_heads(results: Results) -> HeadToHeads:
     pairs = results["pairs"]
     rivals = {pair["system_b"]: pair | {"rank": _UNRANKED} for pair in pairs}
     ranking = lay_out_ranking({"systems": rivals}, _WON if results["kind"] == "pairwise" else _GAP)
-    tests = [pair["p_adjusted"] for pair in pairs]
-    findings = ["Reliable" if p is not None and p < SIGNIFICANCE else "In doubt" for p in tests]
+    findings = ["Reliable" if is_reliable(pair["p_adjusted"]) else "In doubt" for pair in pairs]
     return HeadToHeads(ranking, list(zip(ranking.entries, findings, strict=True)))

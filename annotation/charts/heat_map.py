@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from annotation.charts.measures import Results, is_lower_better
+from annotation.stats.ranks import is_reliable
 
 TONES = 5
 """Shades on each side of neutral. A positive tone is good for the row's system."""
 _MOST_NUMBERED = 18
-_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def lay_out_heat_map(results: Results) -> HeatMap | None:
         one, other, lead = pair["system_a"], pair["system_b"], pair[key]["value"] - even
         # A stopping rule gives a winner and no p-value.
         decided = one == results["verdict"]["winner"]
-        reliable = decided if pair["p_adjusted"] is None else pair["p_adjusted"] < _LEVEL
+        reliable = decided if pair["p_adjusted"] is None else is_reliable(pair["p_adjusted"])
         tone = good * int(math.copysign(int(TONES * abs(lead) / reach + 0.5), lead))
         cells[one, other] = Cell(other, write(lead), tone, reliable)
         cells[other, one] = Cell(one, write(-lead), -tone, reliable)

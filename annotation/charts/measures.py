@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from annotation.records import LOWER
+
 Results = dict[str, Any]
 """One question of the results document."""
 
@@ -109,4 +111,4 @@ def choose_measure(results: Results, key: str = "") -> Measure | None:
 
 
 def is_lower_better(results: Results) -> bool:
-    return results.get("better") == "lower"
+    return results.get("better") == LOWER

@@ -8,14 +8,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
-from annotation.stats.arrays import Floats, Ints, collapse, cross, divide, renumber, sum_by
+from annotation.stats.arrays import (
+    Floats,
+    Ints,
+    centre_within,
+    collapse,
+    cross,
+    divide,
+    renumber,
+    sum_by,
+)
 from annotation.stats.clusters import Grouping, Spread, square_shifts
 from annotation.stats.masi import SetDistances
 from annotation.stats.means import Scale, find_interval
 
-Level = Literal["nominal", "ordinal", "interval", "ratio"]
+Level = Literal["nominal", "ordinal", "interval"]
 
 NO_OVERLAP = "undefined: nothing was judged by two annotators"
 NO_VARIATION = "undefined: no variation"
@@ -31,8 +39,6 @@ class Agreement:
 
 def estimate_alpha(unit: Ints, value: Floats, item: Ints, level: Level) -> Agreement:
     """Estimate alpha (Krippendorff 2011) without a table of units by annotators or by values."""
-    if level == "ratio" and (value < 0).any():
-        return Agreement(note="undefined: a ratio scale has no negative values")
     unit, value, item = keep_pairable(unit, value, item)
     if not len(unit):
         return Agreement(note=NO_OVERLAP)
@@ -120,15 +126,7 @@ def _sum_distances(group: Ints, category: Ints, points: Floats, level: Level) ->
     if level == "nominal":
         same = cross(group, category)
         return np.square(sizes) - sum_by(collapse(same, group), np.bincount(same) ** 2)
-    if level == "ratio":
-        counts = sparse.csr_array((np.ones(len(group)), (group, category)))
-        total = np.zeros(len(sizes))
-        for code, point in enumerate(points):
-            present = np.bincount(group[category == code], minlength=len(sizes))
-            total += present * (counts @ _measure_ratio_distances(point, points))
-        return total
-    value = points[category]
-    deviation = value - (sum_by(group, value) / sizes)[group]
+    deviation = centre_within(group, points[category])
     return sum_by(group, deviation**2) * (2 * sizes)
 
 
@@ -136,14 +134,8 @@ def _sum_distances_to_all(points: Floats, counts: Ints, level: Level) -> Floats:
     """Sum each distinct value's distances to every value in the data."""
     if level == "nominal":
         return np.asarray(counts.sum() - counts, dtype=np.float64)
-    if level == "ratio":
-        return np.array([counts @ _measure_ratio_distances(point, points) for point in points])
     squares = np.square(points - np.average(points, weights=counts))
     return np.asarray(counts.sum() * squares + counts @ squares)
-
-
-def _measure_ratio_distances(point: float, points: Floats) -> Floats:
-    return np.square(divide(points - point, points + point, 0))
 
 
 def _bound(value: float, shifts: Floats, weight: Floats, scale: Scale) -> Agreement:

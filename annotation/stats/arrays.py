@@ -28,6 +28,11 @@ def sum_by(codes: NDArray[np.integer[Any]], values: NDArray[Any], size: int = 0)
     return np.bincount(codes, weights=values, minlength=size).astype(np.float64, copy=False)
 
 
+def centre_within(codes: Ints, values: Floats) -> Floats:
+    """Subtract from each value the mean of those that share its code."""
+    return values - sum_by(codes, values)[codes] / np.bincount(codes)[codes]
+
+
 def collapse(codes: Ints, labels: Ints) -> Ints:
     """Return one label per code, where all the rows of a code share their label."""
     collapsed = np.zeros(codes.max(initial=-1) + 1, dtype=np.int64)

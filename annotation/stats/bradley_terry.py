@@ -1,18 +1,20 @@
 """Bradley-Terry strengths and their differences, with clustered 95% intervals."""
 
-from dataclasses import dataclass, fields
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
-from annotation.stats.arrays import Floats, Ints, sum_by
+from annotation.stats.arrays import Floats, Ints
 from annotation.stats.clusters import MIN_ITEMS, NO_SPREAD, Spread, get_widening
 from annotation.stats.contrasts import Contrasts, build_laplacian
 from annotation.stats.means import Estimates
-from annotation.stats.votes import Votes, index_pairs
+from annotation.stats.votes import Votes, index_pairs, tabulate_points
 
 MIN_POINTS = 10
+ELO_CENTRE, ELO_PER_STRENGTH = 1000, 400 / math.log(10)
 _FLAGS_PER_VOTE = 64  # Past this, a table of items by systems outweighs a sparse one.
 _MAX_STEPS = 200
 _TOLERANCE = 1e-11
@@ -34,13 +36,10 @@ def fit_bradley_terry(votes: Votes, *, virtual_ties: bool = True) -> BradleyTerr
     maximum likelihood, and a group for which that has no solution is left undefined.
     """
     size = votes.systems
-    points = sum_by(votes.first * size + votes.second, votes.score, size**2)
-    points += sum_by(votes.second * size + votes.first, 1 - votes.score, size**2)
-    points = points.reshape(size, size)
+    points = tabulate_points(votes, np.zeros_like(votes.first), 1)[0]
     count, component = connected_components(sparse.csr_array(points), directed=False)
 
-    figures = size + size * (size - 1) // 2
-    columns = [*np.full((4, figures), np.nan), *np.zeros((2, figures), dtype=np.int64)]
+    figures = Estimates.leave_undefined(size + size * (size - 1) // 2)
     for label in range(count):
         members = np.flatnonzero(component == label)
         won = points[np.ix_(members, members)]
@@ -51,13 +50,9 @@ def fit_bradley_terry(votes: Votes, *, virtual_ties: bool = True) -> BradleyTerr
         found = _estimate_component(votes.select(component == label), won, padded)
         first, second = np.triu_indices(len(members), 1)
         pairs = size + index_pairs(members[first], members[second], size)
-        for column, field in zip(columns, fields(Estimates), strict=True):
-            column[np.concatenate([members, pairs])] = getattr(found, field.name)
-    return BradleyTerry(
-        component.astype(np.int64),
-        Estimates(*(column[:size] for column in columns)),
-        Estimates(*(column[size:] for column in columns)),
-    )
+        figures.store(np.concatenate([members, pairs]), found)
+    strengths, differences = figures.select(slice(size)), figures.select(slice(size, None))
+    return BradleyTerry(component.astype(np.int64), strengths, differences)
 
 
 def fit_points(points: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """Differences between the mean ratings of every two systems."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,9 +26,7 @@ def estimate_differences(
     """
     span = scale[1] - scale[0]
     first, second = np.triu_indices(systems, 1)
-    estimates = Estimates(
-        *np.full((4, len(first)), np.nan), *np.zeros((2, len(first)), dtype=np.int64)
-    )
+    estimates = Estimates.leave_undefined(len(first))
     paired = np.zeros(len(first), dtype=bool)
 
     # One score per system and cell, sorted by system, even if somebody rated an output twice.
@@ -47,14 +45,14 @@ def estimate_differences(
         rows, pairs = shared + own.stop, np.flatnonzero(first == one)
         rival = owner[rows] - one - 1
         found = estimate_means(rival, len(pairs), gap[shared], cells.select(rows), (-span, span))
-        _store(estimates, pairs, found)
+        estimates.store(pairs, found)
         partners = np.bincount(rival, minlength=len(pairs))
         paired[pairs] = 2 * partners > np.minimum(sizes[one], sizes[one + 1 :])
 
     rows_of = np.split(np.argsort(system, kind="stable"), np.cumsum(np.bincount(system))[:-1])
     for pair in np.flatnonzero(~paired & (sizes[first] > 0) & (sizes[second] > 0)):
         found = _subtract_means(rows_of[first[pair]], rows_of[second[pair]], rating, clusters, span)
-        _store(estimates, np.array([pair]), found)
+        estimates.store(np.array([pair]), found)
     return Differences(estimates, paired)
 
 
@@ -70,8 +68,3 @@ def _subtract_means(
     items = min(len(np.unique(clusters.item[side])) for side in (one, other))
     spread.item.groups[:] = items
     return bound_estimates(means[:1] - means[1:], spread, (-span, span))
-
-
-def _store(target: Estimates, positions: Ints, source: Estimates) -> None:
-    for field in fields(Estimates):
-        getattr(target, field.name)[positions] = getattr(source, field.name)

@@ -5,9 +5,8 @@ from scipy import sparse, special
 
 from annotation.stats.arrays import Floats, Ints, divide, renumber, sum_by
 from annotation.stats.clusters import NO_SPREAD, Clusters, Grouping, Spread, measure_spread
-from annotation.stats.means import Estimates, bound_estimates
+from annotation.stats.means import Estimates, bound_estimates, centre_estimates
 from annotation.stats.votes import Votes
-from annotation.stats.z_scores import centre_estimates
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-9

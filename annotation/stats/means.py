@@ -1,6 +1,7 @@
 """Means of bounded scores, such as win rates and ratings, with clustered 95% intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +22,17 @@ class Estimates:
     items: Ints
     annotators: Ints
 
+    @classmethod
+    def leave_undefined(cls, figures: int) -> Self:
+        return cls(*np.full((4, figures), np.nan), *np.zeros((2, figures), dtype=np.int64))
+
+    def store(self, positions: Ints, source: "Estimates") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[positions] = getattr(source, field.name)
+
+    def select(self, positions: slice) -> "Estimates":
+        return Estimates(*(getattr(self, field.name)[positions] for field in fields(self)))
+
 
 def estimate_means(
     figure: Ints, figures: int, score: Floats, clusters: Clusters, scale: Scale = (0, 1)
@@ -40,13 +52,21 @@ def bound_estimates(value: Floats, spread: Spread, scale: Scale) -> Estimates:
     return Estimates(value, low, high, p_value, spread.item.groups, spread.annotator.groups)
 
 
+def centre_estimates(value: Floats, spread: Spread, floor: Floats | float = 0) -> Estimates:
+    """Give unbounded figures symmetric intervals, at least `floor` each way, and no test."""
+    half = np.maximum(spread.find_half_width(), floor)
+    half = np.where(half < NO_SPREAD, np.nan, half)
+    untested = np.full(len(value), np.nan)
+    return Estimates(
+        value, value - half, value + half, untested, spread.item.groups, spread.annotator.groups
+    )
+
+
 def find_interval(value: Floats, spread: Spread, scale: Scale) -> tuple[Floats, Floats]:
     """Return intervals in Wilson's form, which keeps them on their scale."""
     share, span = _place_on_scale(value, scale)
     half = spread.find_half_width() / span
-    k = divide(half**2, share * (1 - share), 0)
-    reach = np.sqrt(half**2 + k**2 / 4)
-    low, high = (share + k / 2 - reach) / (1 + k), (share + k / 2 + reach) / (1 + k)
+    low, high = bound_share(share, half)
 
     # Identical scores show no spread, yet a share of items could still differ unseen.
     flat, unseen = half < NO_SPREAD, 1 - 0.025 ** divide(1, _discount_items(spread))
@@ -56,6 +76,13 @@ def find_interval(value: Floats, spread: Spread, scale: Scale) -> tuple[Floats, 
         np.minimum(scale[0] + span * low.clip(0, 1), value),
         np.maximum(scale[0] + span * high.clip(0, 1), value),
     )
+
+
+def bound_share(share: Floats, half: Floats) -> tuple[Floats, Floats]:
+    """Turn a share's symmetric half-width into Wilson's bounds."""
+    k = divide(half**2, share * (1 - share), 0)
+    reach = np.sqrt(half**2 + k**2 / 4)
+    return (share + k / 2 - reach) / (1 + k), (share + k / 2 + reach) / (1 + k)
 
 
 def _test_middle(value: Floats, spread: Spread, scale: Scale) -> Floats:

@@ -18,6 +18,10 @@ class Ranks:
     beats: Mask  # Whether the row's system is reliably ahead of the column's.
 
 
+def is_reliable(p_adjusted: float | None) -> bool:
+    return p_adjusted is not None and bool(p_adjusted < SIGNIFICANCE)
+
+
 def adjust_holm(p_value: Floats) -> Floats:
     """Adjust for the number of tests. A NaN is no test: it stays NaN and is not counted."""
     tests = int(np.isfinite(p_value).sum())

@@ -5,19 +5,9 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 from annotation.stats.arrays import Floats, Ints, divide, sum_by
-from annotation.stats.votes import Votes
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-10
-
-
-def tabulate_points(votes: Votes, table: Ints, tables: int) -> Floats:
-    """Total the points that each row won from each column. A vote in table -1 is left out."""
-    size, start = votes.systems, (table + 1) * votes.systems**2
-    entries = (tables + 1) * size**2
-    points = sum_by(start + votes.first * size + votes.second, votes.score, entries)
-    points += sum_by(start + votes.second * size + votes.first, 1 - votes.score, entries)
-    return points.reshape(tables + 1, size, size)[1:]
 
 
 def fit_tables(points: Floats) -> Floats:

@@ -36,10 +36,6 @@ def average_others(unit: Ints, person: Ints, score: Floats, trusted: Mask) -> Fl
     return np.where(count > 0, total / np.maximum(count, 1), np.nan)
 
 
-def centre_within(group: Ints, values: Floats) -> Floats:
-    return np.asarray(values - np.bincount(group, values)[group] / np.bincount(group)[group])
-
-
 def correlate_people(person: Ints, own: Floats, others: Floats, people: int) -> Floats:
     """Correlate centred scores. Never varying counts as 0, unless the others never vary."""
     product, mine, theirs = (

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from annotation.stats.arrays import Floats, Ints, renumber
 from annotation.stats.clusters import MIN_ITEMS, NO_SPREAD, Clusters, measure_spread
+from annotation.stats.means import bound_share
 
 EARLY_LEVEL = 0.99
 FINAL_LEVEL = 0.96
@@ -98,15 +99,12 @@ def bound_win_rate(item: Ints, annotator: Ints, score: Floats, level: float) -> 
     spread = measure_spread(np.zeros(size, np.int64), 1, (score - mean) * weight, weight, clusters)
     if (items := int(spread.item.groups[0])) < MIN_ITEMS:
         return None
-    squared = special.stdtrit(spread.item.df, upper) ** 2 * spread.item.variance
-    squared += special.stdtrit(spread.annotator.df, upper) ** 2 * spread.annotator_variance
-    if (half := math.sqrt(squared[0])) < NO_SPREAD:
+    half = spread.find_half_width(level)
+    if half[0] < NO_SPREAD:
         unseen = 1 - (1 - upper) ** (1 / items)
         return mean * (1 - unseen), mean + unseen * (1 - mean)
-    # Wilson's form, as in `bound_estimates`, without the search for a p-value at every look.
-    k = half**2 / (mean * (1 - mean))
-    reach = math.sqrt(half**2 + k**2 / 4)
-    return (mean + k / 2 - reach) / (1 + k), (mean + k / 2 + reach) / (1 + k)
+    low, high = bound_share(np.array([mean]), half)
+    return float(low[0]), float(high[0])
 
 
 def _bet_against(rate: float, means: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Ints, Mask
+from annotation.stats.arrays import Floats, Ints, Mask, sum_by
 from annotation.stats.clusters import Clusters
 from annotation.stats.means import Estimates, estimate_means
 
@@ -43,6 +43,15 @@ def estimate_head_to_heads(votes: Votes) -> Estimates:
     pair = index_pairs(votes.first, votes.second, votes.systems)
     score = np.where(votes.first < votes.second, votes.score, 1 - votes.score)
     return estimate_means(pair, votes.systems * (votes.systems - 1) // 2, score, votes.clusters)
+
+
+def tabulate_points(votes: Votes, table: Ints, tables: int) -> Floats:
+    """Total the points that each row won from each column. A vote in table -1 is left out."""
+    size, start = votes.systems, (table + 1) * votes.systems**2
+    entries = (tables + 1) * size**2
+    points = sum_by(start + votes.first * size + votes.second, votes.score, entries)
+    points += sum_by(start + votes.second * size + votes.first, 1 - votes.score, entries)
+    return points.reshape(tables + 1, size, size)[1:]
 
 
 def index_pairs(first: Ints, second: Ints, systems: int) -> Ints:

@@ -9,7 +9,7 @@ from annotation.stats.agreement import (
     estimate_raw_agreement,
 )
 
-LEVELS = ["nominal", "ordinal", "interval", "ratio"]
+LEVELS = ["nominal", "ordinal", "interval"]
 
 
 def flatten(table, units_per_item=1):
@@ -39,7 +39,7 @@ def test_alpha_matches_the_krippendorff_library(table, level):
     assert estimate_alpha(*flatten(table), level).value == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("level", ["nominal", "interval", "ratio"])
+@pytest.mark.parametrize("level", ["nominal", "interval"])
 def test_the_interval_comes_from_leaving_out_whole_items(table, level):
     item = np.arange(40) // 4
     without = [

@@ -6,8 +6,8 @@ from scipy import special
 from annotation.stats.bradley_terry import fit_bradley_terry
 from annotation.stats.clusters import Clusters
 from annotation.stats.length import control_means, control_strengths
-from annotation.stats.refits import fit_tables, tabulate_points
-from annotation.stats.votes import Votes
+from annotation.stats.refits import fit_tables
+from annotation.stats.votes import Votes, tabulate_points
 
 SIZE = 3000
 CLUSTERS = Clusters.build(np.arange(SIZE) // 3, np.zeros(SIZE, dtype=int))

@@ -7,7 +7,7 @@ rows by question. What it adds goes under `questions.ID.design`.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotation.analysis.designs import adaptive, assisted, checkpoints, sequential
+from annotation.analysis.designs import adaptive, assisted, checkpoints, curves, sequential
 from annotation.formats.design import SUMMARIES, Conduct, read_conduct
 from annotation.records import JudgmentRow, ScoreRow
 
@@ -39,4 +39,4 @@ def apply_design(
     }
     if amend := _AMENDMENTS.get(conduct.kind):
         amend(document, rows, conduct, scores)
-    checkpoints.add_curves(document, rows, conduct, scores)
+    curves.add_curves(document, rows, conduct, scores)

@@ -8,15 +8,16 @@ import numpy as np
 
 from annotation.analysis.ballots import encode_ballots
 from annotation.analysis.pairwise import analyse_pairwise
+from annotation.analysis.robustness import sum_up_checks
 from annotation.analysis.wording import count_noun, describe_interval
 from annotation.errors import InputError
 from annotation.formats.design import Conduct
 from annotation.records import JudgmentRow, ScoreRow
 from annotation.stats.arrays import Floats
+from annotation.stats.bradley_terry import ELO_CENTRE, ELO_PER_STRENGTH
 from annotation.stats.sequence import EARLY_LEVEL, Interval, Ruling, apply_rule, bound_sequence
 
 _MOST_POINTS = 50
-_ELO_PER_STRENGTH = 400 / math.log(10)
 _CAVEAT = "; however, "
 _UNCOVERED = (
     "The stopping rule follows another question. Intervals and verdicts here make no allowance "
@@ -202,7 +203,7 @@ def _replace_intervals(
         system, rates = results["systems"][name], [0.5 + sign * (r - 0.5) for r in interval]
         replace(system["win_rate"], rates)
         replace(system["strength"], [sign * g / 2 for g in gap])
-        replace(system["elo"], [1000 + _ELO_PER_STRENGTH * sign * g / 2 for g in gap])
+        replace(system["elo"], [ELO_CENTRE + ELO_PER_STRENGTH * sign * g / 2 for g in gap])
         if pair["system_a"] == name:
             replace(pair["win_rate"], rates)
             replace(pair["difference"], [sign * g for g in gap])
@@ -225,12 +226,4 @@ def _withdraw_tests(results: dict[str, Any], winner: str | None) -> None:
     robustness = results.get("robustness", {"checks": []})
     made = [check["survives"] for check in robustness["checks"] if check["survives"] is not None]
     if made:
-        first = next(iter(results["systems"]))
-        holds = all(made) and first == winner
-        record = f"stays first in {sum(made)} of {count_noun(len(made), 'check')}"
-        robustness["survives"] = holds if winner else None
-        robustness["text"] = (
-            f"The result {'holds up' if holds else 'is fragile'}: {first} {record}."
-            if winner
-            else f"There is no reliable winner to check; {first}, which leads, {record}."
-        )
+        robustness |= sum_up_checks(next(iter(results["systems"])), made, winner)

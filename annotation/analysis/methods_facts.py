@@ -1,0 +1,76 @@
+"""What a study knows of itself, and the statements that the prose and the datasheet share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.analysis import methods_crowd as crowd
+from annotation.analysis.markdown import escape
+from annotation.formats.definition import Definition
+from annotation.questions import BestWorstQuestion, LikertQuestion, PairwiseQuestion, Question
+
+
+@dataclass(frozen=True)
+class StudyFacts:
+    definition: Definition
+    results: Mapping[str, Any]  # The results document.
+    state: str
+    items: int
+    outputs: Mapping[str, int]  # For each system.
+    tasks: int
+    filled: int
+    imported: int  # Judgments that were collected elsewhere.
+    median_seconds: float | None  # For one task.
+    dates: tuple[str, str] | None  # Of the first and the last judgment.
+    exclusions: Mapping[str, int]  # Judgments, for each reason.
+    excluded_annotators: int
+    people: crowd.CrowdFacts
+    wordings: Sequence[tuple[str, int, str]]  # Kind, version and text.
+
+
+def state_people(facts: StudyFacts) -> dict[str, str]:
+    definition, people = facts.definition, facts.people
+    sentences = {
+        "Recruitment": crowd.state_recruitment(definition, people),
+        "Pay": crowd.state_pay(definition, people),
+        "Consent": crowd.state_consent(people),
+        "Background": crowd.state_background(definition, people),
+        "Training": crowd.state_training(definition),
+        "Checks": crowd.state_checks(definition, people),
+        "Repeats": crowd.state_consistency(people),
+    }
+    return {topic: escape(sentence) for topic, sentence in sentences.items()}
+
+
+def describe_answers(question: Question) -> str:
+    if isinstance(question, PairwiseQuestion):
+        others = ["a tie"] * question.ties + ["“both are bad”"] * question.both_bad
+        graded = ", as slightly or much better" if question.graded else ""
+        rest = f", or {' or '.join(others)}" if others else ", with no ties"
+        return f"A choice of one of two outputs{graded}{rest}."
+    if isinstance(question, LikertQuestion):
+        labels = "; ".join(f"{n} = {escape(t)}" for n, t in sorted(question.labels.items()))
+        return (
+            f"A rating of each output from {question.scale[0]} to {question.scale[1]}, where "
+            f"{question.better} is better{f' ({labels})' if labels else ''}."
+        )
+    if isinstance(question, BestWorstQuestion):
+        return f"A choice of the best and the worst, with {'' if question.ties else 'no '}ties."
+    return "Free text."
+
+
+def list_analysed(facts: StudyFacts) -> list[tuple[str, Any]]:
+    return [
+        (k, found) for k, found in facts.results["questions"].items() if found["kind"] != "comment"
+    ]
+
+
+def state_agreement(found: Mapping[str, Any]) -> str:
+    figures = []
+    for key, alpha in found["agreement"].items():
+        if key.startswith("alpha") and alpha["value"] is not None:
+            bounds = alpha["low"] is not None and alpha["high"] is not None
+            interval = f"95% interval {alpha['low']:.2f} to {alpha['high']:.2f}; " if bounds else ""
+            end = f" for the {key[6:]} output" if key in ("alpha_best", "alpha_worst") else ""
+            figures.append(f"α = {alpha['value']:.2f}{end} ({interval}{escape(alpha['method'])}).")
+    return " ".join(figures) or escape(found["agreement"]["text"])
