@@ -163,3 +163,11 @@ def test_spaces_after_separators_are_dropped_beside_cells_of_several_lines():
         (3, ["2", "e"]),
         (4, ["3", "f"]),
     ]
+
+
+def test_a_formula_error_in_a_workbook_is_not_silently_an_empty_output():
+    book = make_workbook(Data={"A1": ["item", "output"], "A2": [1, "#NAME?"]})
+    _, rows, [warning] = read(book, "f.xlsx")
+    assert rows == [(2, ["1", ""])]
+    assert "formula error" in warning
+    assert "'B2'" in warning
