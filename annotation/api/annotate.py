@@ -5,11 +5,9 @@ from uuid import UUID
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import extend_schema
-from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from annotation.api.annotate_schema import (
     AnswerSerializer,
@@ -17,9 +15,9 @@ from annotation.api.annotate_schema import (
     ConsentSerializer,
     RefusalSerializer,
     ScreenSerializer,
-    Shape,
     SkipSerializer,
 )
+from annotation.api.calls import BearerAuthentication, CallView, read_bearer
 from annotation.models import Annotator
 from annotation.selectors import screens
 from annotation.services import answers, leasing, onboarding
@@ -28,16 +26,12 @@ _REPLIES = {200: ScreenSerializer, 401: RefusalSerializer}
 _REFUSABLE = _REPLIES | dict.fromkeys([400, 404, 409], RefusalSerializer)
 
 
-class LinkAuthentication(BaseAuthentication):
+class LinkAuthentication(BearerAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Annotator]:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        annotator = screens.find_holder(token.strip()) if scheme.lower() == "bearer" else None
+        annotator = screens.find_holder(read_bearer(request))
         if annotator is None:
             raise AuthenticationFailed("This link is wrong or has been revoked.")
         return None, annotator
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
 
 
 class LinkScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -50,22 +44,13 @@ class LinkScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-cal
 
 
 @extend_schema(tags=["Annotating"])
-class AnnotatorView(APIView):
+class AnnotatorView(CallView):
     authentication_classes = [LinkAuthentication]
     permission_classes = []
 
     @property
     def annotator(self) -> Annotator:
         return cast("Annotator", self.request.auth)
-
-    @property
-    def default_response_headers(self) -> dict[str, str]:
-        return {**super().default_response_headers, "Cache-Control": "no-store"}
-
-    def read_body(self, shape: type[Shape]) -> dict[str, Any]:
-        body = shape(data=self.request.data)
-        body.is_valid(raise_exception=True)
-        return dict(body.validated_data)
 
 
 class NextView(AnnotatorView):

@@ -9,7 +9,6 @@ from django.utils.http import content_disposition_header
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
-from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -18,6 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.annotate_schema import RefusalSerializer, Shape
+from annotation.api.calls import BearerAuthentication, CallView, read_bearer, validate
 from annotation.models import Researcher, Study
 from annotation.selectors.access import get_study
 from annotation.selectors.links import make_link
@@ -28,18 +28,14 @@ _Call = TypeVar("_Call", bound=Callable[..., Any])
 FILE = {(200, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The file.")}
 
 
-class TokenAuthentication(BaseAuthentication):
+class TokenAuthentication(BearerAuthentication):
     def authenticate(self, request: Request) -> tuple[Researcher, None]:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        owner = find_token_owner(token.strip()) if scheme.lower() == "bearer" else None
+        owner = find_token_owner(token) if (token := read_bearer(request)) else None
         if owner is None:
             raise AuthenticationFailed(
                 'Send "Authorization: Bearer TOKEN", with a token from your account page.'
             )
         return owner, None
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
 
 
 class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -66,16 +62,12 @@ class _AnyAccept(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-class ResearcherView(GenericAPIView[Any]):
+class ResearcherView(CallView, GenericAPIView[Any]):
     authentication_classes = [TokenAuthentication]
     content_negotiation_class = _AnyAccept
     pagination_class = Pages
     # The schema describes every call; DRF's own answer to OPTIONS would describe them again.
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
-
-    @property
-    def default_response_headers(self) -> dict[str, str]:
-        return {**super().default_response_headers, "Cache-Control": "no-store"}
 
     @property
     def caller(self) -> Researcher:
@@ -88,11 +80,8 @@ class ResearcherView(GenericAPIView[Any]):
     def make_link(self, route: str, *arguments: object) -> str:
         return make_link(route, *arguments, origin=self.origin)
 
-    def read_body(self, shape: type[Shape]) -> dict[str, Any]:
-        return _validate(shape(data=self.request.data))
-
     def read_query(self, shape: type[Shape]) -> dict[str, Any]:
-        return _validate(shape(data=self.request.query_params.dict()))
+        return validate(shape, self.request.query_params.dict())
 
     def send_page(self, rows: Any, describe: Callable[[list[Any]], Any]) -> Response:
         """`describe` gets the whole page, so that it can read what it needs in one query."""
@@ -128,8 +117,3 @@ def send_file(chunks: Iterable[Any], *, name: str, content_type: str) -> Streami
     return StreamingHttpResponse(
         chunks, content_type=content_type, headers={"Content-Disposition": disposition}
     )
-
-
-def _validate(given: Shape) -> dict[str, Any]:
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
