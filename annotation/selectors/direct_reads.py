@@ -4,12 +4,15 @@ The ORM takes several times longer to build a simple query than the database tak
 These statements are built once, from the models' own fields. Use the ORM everywhere else.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, Model
+from django.db.models.base import ModelState
+
+from annotation.selectors.prepared import fetch_values
 
 _Row = TypeVar("_Row", bound=Model)
 
@@ -18,13 +21,7 @@ class _Select(NamedTuple):
     sql: str
     names: list[str]
     conditions: list["Field[Any, Any]"]
-    converters: list[tuple[int, Callable[..., Any], Any]]
-
-
-def fetch_values(sql: str, values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[Any, ...]]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
+    converters: list[tuple[str, Callable[..., Any], Any]]
 
 
 def fetch_all(model: type[_Row], *, lock: bool = False, **equal: Any) -> list[_Row]:
@@ -35,11 +32,18 @@ def fetch_all(model: type[_Row], *, lock: bool = False, **equal: Any) -> list[_R
         field.get_db_prep_value(value, connection)
         for field, value in zip(select.conditions, equal.values(), strict=True)
     ]
-    rows = [list(row) for row in fetch_values(select.sql, values)]
-    for row in rows:
-        for place, convert, column in select.converters:
-            row[place] = convert(row[place], column, connection)
-    return [model.from_db(DEFAULT_DB_ALIAS, select.names, row) for row in rows]
+    rows = []
+    for found in fetch_values(select.sql, values):
+        # As unpickling does. The constructor costs more than the query.
+        row = model.__new__(model)
+        stored = vars(row)
+        stored.update(zip(select.names, found, strict=True))
+        for name, convert, column in select.converters:
+            stored[name] = convert(stored[name], column, connection)
+        row._state = ModelState()
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        rows.append(row)
+    return rows
 
 
 def fetch_one(model: type[_Row], *, lock: bool = False, **equal: Any) -> _Row:
@@ -65,8 +69,8 @@ def _build_select(model: type[Model], keys: tuple[str, ...], lock: bool) -> _Sel
     if lock and connection.features.has_select_for_update:
         sql += " FOR NO KEY UPDATE"
     converters = [
-        (place, convert, column)
-        for place, column in enumerate(field.get_col(table) for field in fields)
+        (column.target.attname, convert, column)
+        for column in (field.get_col(table) for field in fields)
         for convert in connection.ops.get_db_converters(column)
         + column.get_db_converters(connection)
     ]

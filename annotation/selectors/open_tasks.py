@@ -7,13 +7,13 @@ counter, so one that expires frees its place with nothing having to run.
 # ruff: noqa: S608 - only these constants are joined; every value is a bound parameter
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection
 
 from annotation.formats.design import ADAPTIVE
 from annotation.models import Annotator
-from annotation.selectors.direct_reads import fetch_values
+from annotation.selectors.prepared import fetch_values
 
 _UNSEEN = """
     NOT EXISTS (SELECT 1 FROM annotation_assignment seen
@@ -31,13 +31,16 @@ _READERS = f"""
         WHERE r.reading_id = t.item_id AND r.reading_until > %(now)s AND r.id <> %(annotator)s
         AND {_UNSEEN.format(who="r.id")})
 """
-_FIRST = "SELECT t.id, t.position FROM annotation_task t WHERE {} ORDER BY t.position LIMIT 1"
+_FIRST = "SELECT t.{} FROM annotation_task t WHERE {} ORDER BY t.position LIMIT 1"
 _AHEAD = f"t.study_id = %(study)s AND t.position >= %(cursor)s AND {_WANTED}"
 
-_IN_SAME_ITEM = _FIRST.format(f"t.item_id = %(item)s AND {_WANTED} AND t.needed > {_LEASES}")
-_FIRST_WANTED = _FIRST.format(_AHEAD)
-_FIRST_UNREAD = _FIRST.format(f"{_AHEAD} AND t.needed > {_LEASES} AND t.needed > {_READERS}")
-_FIRST_FREE = _FIRST.format(f"{_AHEAD} AND t.needed > {_LEASES}")
+_IN_SAME_ITEM = _FIRST.format("id", f"t.item_id = %(item)s AND {_WANTED} AND t.needed > {_LEASES}")
+_CURSOR = _FIRST.format("position", _AHEAD)
+_UNREAD = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES} AND t.needed > {_READERS}")
+_FREE = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES}")
+_BY_ITEM = f"SELECT ({_CURSOR}), COALESCE(({_UNREAD}), ({_FREE}))"
+_IN_ORDER = f"SELECT ({_CURSOR}), ({_FREE})"
+_COUNT_AHEAD = f"SELECT count(*) FROM annotation_task t WHERE {_AHEAD}"
 
 
 class Pick(NamedTuple):
@@ -60,15 +63,15 @@ def pick_task(annotator: Annotator, now: datetime) -> Pick:
     }
     # A steered study re-plans the tasks at the head of the queue, so those must go first.
     by_item = annotator.study.definition.design.kind not in ADAPTIVE
-    if by_item and annotator.reading_id and (found := _fetch(_IN_SAME_ITEM, values)):
-        return Pick(found[0], annotator.cursor, mid_item=True)
-    first = _fetch(_FIRST_WANTED, values)
-    if first is None:
+    if by_item and annotator.reading_id and (found := fetch_values(_IN_SAME_ITEM, values)):
+        return Pick(found[0][0], annotator.cursor, mid_item=True)
+    ((cursor, task_id),) = fetch_values(_BY_ITEM if by_item else _IN_ORDER, values)
+    if cursor is None:
         return Pick(None, annotator.cursor, finished=True)
-    values["cursor"] = first[1]
-    found = (by_item and _fetch(_FIRST_UNREAD, values)) or _fetch(_FIRST_FREE, values)
-    return Pick(found[0] if found else None, first[1])
+    return Pick(task_id, cursor)
 
 
-def _fetch(sql: str, values: dict[str, Any]) -> tuple[int, int] | None:
-    return next(iter(fetch_values(sql, values)), None)
+def count_tasks_ahead(annotator: Annotator) -> int:
+    """Count the tasks that need answers and lack this person's."""
+    values = {"study": annotator.study_id, "annotator": annotator.id, "cursor": annotator.cursor}
+    return int(fetch_values(_COUNT_AHEAD, values)[0][0])

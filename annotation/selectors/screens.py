@@ -10,14 +10,16 @@ from string import ascii_uppercase
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from annotation.errors import NotFoundError
 from annotation.formats.markup import render_instructions, render_text
 from annotation.models import Annotator, Assignment, Item, Judgment, Study, Task
 from annotation.questions.base import Shown, Values
 from annotation.questions.likert import LikertQuestion
-from annotation.selectors.direct_reads import fetch_all, fetch_one, fetch_values
+from annotation.selectors.direct_reads import fetch_all, fetch_one
+from annotation.selectors.open_tasks import count_tasks_ahead
+from annotation.selectors.prepared import fetch_values
 from annotation.selectors.schedule import count_extras_ahead
 from annotation.selectors.training import find_step
 
@@ -27,10 +29,16 @@ Content = dict[str, Any]
 
 _TRAINING = (Assignment.Role.PRACTICE, Assignment.Role.QUALIFICATION)
 _COUNTED_EXACTLY = 200
+_ANSWERED = "SELECT id FROM annotation_assignment WHERE annotator_id = %s AND number = %s"
 _OUTPUTS = """
     SELECT s.name, {column} FROM annotation_output o
     JOIN annotation_system s ON s.id = o.system_id
     WHERE o.item_id = %s AND s.name IN ({names})
+"""
+_TEXTS_AT = """
+    SELECT o.item_id, o.text FROM annotation_task t
+    JOIN annotation_output o ON o.item_id = t.item_id
+    WHERE t.study_id = %s AND t.position IN ({})
 """
 
 
@@ -95,6 +103,12 @@ def load_content(task: Task, order: Sequence[str]) -> Content:
 def measure_outputs(task: Task, order: Sequence[str]) -> dict[str, int]:
     """Return each system's length in characters."""
     return _fetch_outputs("length(o.text)", task, order)
+
+
+def list_texts_at(study: Study, positions: Sequence[int]) -> list[tuple[Any, ...]]:
+    """Return the item's id and the text of every output of the items whose tasks stand there."""
+    places = ", ".join(["%s"] * len(positions))
+    return fetch_values(_TEXTS_AT.format(places), [study.id, *positions]) if positions else []
 
 
 def describe_state(annotator: Annotator, state: str) -> Screen:
@@ -216,9 +230,7 @@ def _describe_progress(annotator: Annotator, *, finished: bool) -> dict[str, int
     # Counting is exact but grows with the study, so a long way from the end it is estimated.
     ahead = study.task_count - annotator.cursor
     if ahead <= _COUNTED_EXACTLY:
-        unfilled = study.tasks.filter(needed__gt=0, position__gte=annotator.cursor)
-        seen = annotator.assignments.exclude(state=Assignment.State.OPEN)
-        ahead = unfilled.exclude(Exists(seen.filter(task=OuterRef("id")))).count()
+        ahead = count_tasks_ahead(annotator)
     most = min(study.task_count, study.definition.recruiting.tasks_per_person or study.task_count)
     ahead = max(min(ahead, most - annotator.tasks_done), 0)
     return {"done": done, "total": done + ahead + count_extras_ahead(annotator, ahead)}
@@ -227,4 +239,6 @@ def _describe_progress(annotator: Annotator, *, finished: bool) -> dict[str, int
 def _find_answered(annotator: Annotator, number: int) -> str | None:
     if not 1 <= number <= annotator.answered:
         return None
-    return str(fetch_one(Assignment, annotator_id=annotator.id, number=number).id)
+    ((found,),) = fetch_values(_ANSWERED, [annotator.id, number])
+    # SQLite gives the digits alone.
+    return str(UUID(str(found)))

@@ -14,8 +14,9 @@ from annotation.models import Annotator, Assignment, Judgment, Study, Task
 from annotation.models.judgments import SURPLUS
 from annotation.questions.base import Values
 from annotation.selectors import screens
+from annotation.selectors.prepared import count_changed
 from annotation.services import cases, results
-from annotation.services.direct_writes import execute, insert, update
+from annotation.services.direct_writes import insert, update
 from annotation.services.locks import lock_annotator
 
 _State = Assignment.State
@@ -108,7 +109,7 @@ def _complete(annotator: Annotator, assignment: Assignment, seconds: float | Non
     assignment.state = _State.GRADED
     if assignment.task_id:
         # First come, first counted, even if the lease had expired.
-        counted = not annotator.excluded and execute(_FILL, [assignment.task_id])
+        counted = not annotator.excluded and count_changed(_FILL, [assignment.task_id])
         assignment.state = _State.COUNTED if counted else _State.SURPLUS
         annotator.tasks_done += 1
     # Taken under the task's lock, so that these times give the order in which answers counted.

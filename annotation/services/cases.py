@@ -6,10 +6,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from annotation.models import Annotator, Assignment, Output, Task
+from annotation.models import Annotator, Assignment, Item, Task
 from annotation.questions.base import Values
 from annotation.questions.cases import Case, grade_case, is_consistent, scramble
 from annotation.selectors import schedule, screens
+from annotation.selectors.direct_reads import fetch_one
+from annotation.services.direct_writes import insert, update
 
 _Role = Assignment.Role
 CHECK_ROLES = (_Role.CHECK, _Role.ATTENTION)
@@ -81,7 +83,7 @@ def _count_met(annotator: Annotator, role: str) -> None:
     else:
         due = schedule.count_checks_due(annotator, annotator.tasks_done)
         annotator.checks_met = max(annotator.checks_met + 1, due - 1)
-    annotator.save(update_fields=["checks_met", "repeats_met"])
+    update(annotator, "checks_met", "repeats_met")
 
 
 def _serve_check(annotator: Annotator, task_id: int | None) -> Assignment | None:
@@ -102,24 +104,22 @@ def _serve_degraded(annotator: Annotator, task_id: int | None) -> Assignment | N
     """Set an item's longest output against nonsense made from it and from another item's."""
     study = annotator.study
     positions = _random.sample(range(study.task_count), min(study.task_count, 12))
-    items = study.tasks.filter(position__in=positions).values("item")
-    longest: dict[int, Output] = {}
-    for output in Output.objects.filter(item__in=items).select_related("item"):
-        rival = longest.get(output.item_id)
-        if len(output.text.strip()) > (len(rival.text) if rival else _SHORTEST_DEGRADABLE):
-            longest[output.item_id] = output
+    longest: dict[int, str] = {}
+    for item_id, text in screens.list_texts_at(study, positions):
+        if len(text.strip()) > (len(longest.get(item_id, "")) or _SHORTEST_DEGRADABLE):
+            longest[item_id] = text
     if not longest:
         return None
-    good, *others = _random.sample(list(longest.values()), len(longest))
-    worse = scramble([good.text, *(other.text for other in others[:1])], _random)
-    if worse.split() == good.text.split():
+    (item_id, good), *others = _random.sample(list(longest.items()), min(len(longest), 2))
+    worse = scramble([good, *(text for _, text in others)], _random)
+    if worse.split() == good.split():
         return None
     size = len(_find_model(annotator, task_id).systems)
     # Shown alone, only the nonsense has a known answer: a real output may fairly be disliked.
-    case = Case(better=good.text, worse=worse)
+    case = Case(better=good, worse=worse)
     outputs = case.fill_screen(size, _random) if size > 1 else {"worse": worse}
-    content = screens.describe_item(good.item) | {"outputs": outputs, "expect": {}}
-    return _assign(annotator, _Role.CHECK, content)
+    content = screens.describe_item(fetch_one(Item, id=item_id))
+    return _assign(annotator, _Role.CHECK, content | {"outputs": outputs, "expect": {}})
 
 
 def _serve_repeat(annotator: Annotator) -> Assignment | None:
@@ -137,13 +137,12 @@ def _serve_repeat(annotator: Annotator) -> Assignment | None:
 
 
 def _find_model(annotator: Annotator, task_id: int | None) -> Task:
-    tasks = annotator.study.tasks.select_related("item")
-    return tasks.get(id=task_id) if task_id else tasks.earliest("position")
+    return fetch_one(Task, id=task_id) if task_id else annotator.study.tasks.earliest("position")
 
 
 def _assign(annotator: Annotator, role: str, content: dict[str, Any]) -> Assignment:
     now, study = timezone.now(), annotator.study
-    return Assignment.objects.create(
+    assignment = Assignment(
         annotator=annotator,
         role=role,
         case=content,
@@ -152,3 +151,5 @@ def _assign(annotator: Annotator, role: str, content: dict[str, Any]) -> Assignm
         expires_at=now + timedelta(minutes=study.definition.lease_minutes),
         instructions_version=study.instructions_version,
     )
+    insert(assignment)
+    return assignment

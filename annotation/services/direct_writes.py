@@ -2,23 +2,17 @@
 
 # ruff: noqa: S608 - only the models' names are joined; every value is a bound parameter
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, Model
+from django.db.models import Field, JSONField, Model
 
 from annotation.selectors.direct_reads import find_fields
+from annotation.selectors.prepared import count_changed
 
 _Statement = tuple[str, list["Field[Any, Any]"]]
-
-
-def execute(sql: str, values: Sequence[Any]) -> int:
-    """Return the number of rows changed."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, values)
-        return int(cursor.rowcount)
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 def insert(row: Model) -> None:
@@ -34,8 +28,11 @@ def update(row: Model, *names: str) -> None:
 
 def _write(row: Model, sql: str, fields: list["Field[Any, Any]"]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
-    if execute(sql, values) != 1:
+    values = [getattr(row, field.attname) for field in fields]
+    for place, field in enumerate(fields):
+        if type(values[place]) not in _PLAIN or isinstance(field, JSONField):
+            values[place] = field.get_db_prep_save(values[place], connection)
+    if count_changed(sql, values) != 1:
         raise row.DoesNotExist  # type: ignore[attr-defined]
 
 

@@ -11,7 +11,7 @@ from annotation import queue
 from annotation.models import Job, Results, Study
 from annotation.selectors import judgments
 from annotation.selectors.annotators import count_checks
-from annotation.selectors.direct_reads import fetch_values
+from annotation.selectors.prepared import fetch_values
 from annotation.selectors.results import JOB_KIND, Freshness, check_freshness
 from annotation.selectors.scores import iterate_scores
 

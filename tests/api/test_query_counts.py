@@ -33,10 +33,10 @@ def call(client, django_capture_on_commit_callbacks):
 @pytest.mark.parametrize(
     ("questions", "expected"),
     [
-        ([OVERALL], {"next": 13, "again": 11, "answer": 23, "repeat": 16, "back": 8, "skip": 19}),
+        ([OVERALL], {"next": 12, "again": 11, "answer": 22, "repeat": 16, "back": 8, "skip": 18}),
         (
             [OVERALL, FLUENCY],
-            {"next": 14, "again": 12, "answer": 27, "repeat": 17, "back": 8, "skip": 20},
+            {"next": 13, "again": 12, "answer": 26, "repeat": 17, "back": 8, "skip": 19},
         ),
     ],
 )
@@ -61,3 +61,19 @@ def test_each_call_takes_a_fixed_number_of_statements(call, questions, expected,
     _, counts["skip"] = call(person, "skip", {"assignment": following["assignment"]})
 
     assert counts == expected
+
+
+@pytest.mark.parametrize("items", [2, 40])
+def test_the_forms_and_leaving_take_a_fixed_number_of_statements(call, items):
+    background = [{"id": "age", "text": "How old are you?", "options": ["young", "old"]}]
+    person = invite(make_study(items=items, consent="I agree.", background=background), "u")
+
+    counts = {}
+    screen, counts["form"] = call(person, "next")
+    agreement = {"version": screen["consent"]["version"], "agreed": True}
+    _, counts["consent"] = call(person, "consent", agreement)
+    screen, counts["background"] = call(person, "background", {"answers": {"age": "old"}})
+    _, counts["leave"] = call(person, "leave")
+
+    assert screen["state"] == "task"
+    assert counts == {"form": 5, "consent": 8, "background": 14, "leave": 11}

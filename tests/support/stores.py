@@ -86,6 +86,25 @@ def control_postgres(url, *, durable=False, within=None):
 
 
 @contextlib.contextmanager
+def run_pooler(url):
+    """Put PgBouncer, pooling by transaction, before the database at `url`, and yield its URL."""
+    program, port = require_program("pgbouncer", folders=["/usr/sbin"]), find_free_port()
+    address = urlsplit(url)
+    with tempfile.TemporaryDirectory(prefix="panelist-pooler-") as name:
+        folder = Path(name)
+        (folder / "users").write_text(f'"{address.username}" "{address.password}"\n')
+        (folder / "pooler.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={address.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+        )
+        pooled = url.replace(f":{address.port}/", f":{port}/")
+        options = {"folder": folder, "is_ready": _accepts_connections, **_hand_over(folder)}
+        with Store(pooled, [program, "pooler.ini"], **options):
+            yield pooled
+
+
+@contextlib.contextmanager
 def run_redis(command):
     """Run a `redis-server` command on a free port, and yield its URL."""
     with control_redis(command) as store:
