@@ -12,8 +12,6 @@ from annotation.records import JudgmentRow
 __all__ = ["COLUMNS", "METADATA_PREFIX", "write_entries_csv", "write_judgments_csv"]
 
 _CHUNK_CHARACTERS = 64 * 1024
-# Semicolons and tabs too: where they are the separator, a formula could follow one.
-_NEEDS_QUOTES = '",;\t\r\n'
 
 
 def write_judgments_csv(
@@ -47,9 +45,9 @@ def write_entries_csv(
     lines: list[str] = []
     size = 0
     for row, texts in entries:
-        shown = "".join("," + format_text(t or "") for t in list_texts(texts)) if texts else ""
+        shown = ",".join(["", *map(format_text, list_texts(texts))]) if texts else ""
         line = (
-            f"{name(row.item)},{name(row.annotator)},{name(row.question)},{name(row.kind)},"
+            f"{format_text(row.item)},{name(row.annotator)},{name(row.question)},{name(row.kind)},"
             f"{name(row.system_a)},{name(row.system_b)},{name(row.winner)},{name(row.system)},"
             f"{number(row.rating)},{number(row.scale_min)},{number(row.scale_max)},"
             f"{number(row.seconds)},{format_text(row.submitted_at)},"
@@ -67,13 +65,16 @@ def write_entries_csv(
         yield "".join(lines)
 
 
-def format_text(text: str) -> str:
+def format_text(text: str | None) -> str:
     if not text:
         return ""
     cell = escape_cell(text)
-    # A search for each character is several times faster on long texts than one regular expression.
-    if cell != text or any(map(cell.__contains__, _NEEDS_QUOTES)):
+    if '"' in cell:
         return '"' + cell.replace('"', '""') + '"'
+    # Semicolons and tabs too: where they are the separator, a formula could follow one.
+    # A search for each character is several times faster on long texts than one regular expression.
+    if "," in cell or ";" in cell or "\t" in cell or "\r" in cell or "\n" in cell or cell != text:
+        return f'"{cell}"'
     return cell
 
 

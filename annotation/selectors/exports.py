@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import IO
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from annotation.errors import InputError
@@ -216,12 +216,14 @@ def _rename(request: _Request, row: JudgmentRow) -> JudgmentRow:
 
 
 def _describe_rows(study: Study) -> list[str]:
-    current = judgments.list_current(study)
-    if not (count := current.count()):
+    counts = judgments.list_current(study).aggregate(
+        rows=Count("id"), left_out=Count("id", filter=_EXCLUDED)
+    )
+    if not counts["rows"]:
         return ["Rows: 0. Nobody has answered yet."]
-    notes = [f"Rows: {count:,}."]
-    if excluded := current.filter(_EXCLUDED).count():
-        notes.append(f"Marked as excluded: {excluded:,}.")
+    notes = [f"Rows: {counts['rows']:,}."]
+    if counts["left_out"]:
+        notes.append(f"Marked as excluded: {counts['left_out']:,}.")
     return notes
 
 
@@ -231,7 +233,8 @@ def _select_battles(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
 
 def _select_preferences(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
     among = judgments.list_current(study).alias(
-        first=judgments.select_output("system_a"), second=judgments.select_output("system_b")
+        first=judgments.select_output(study, "system_a"),
+        second=judgments.select_output(study, "system_b"),
     )
     rules = {
         "ties or both bad": ~Q(winner__in=[TIE, BOTH_BAD]),

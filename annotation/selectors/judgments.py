@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Func, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import Case, Func, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Cast
 
 from annotation.formats.design import Conduct
 from annotation.formats.exports.table import Texts
 from annotation.formats.facets import pick_facets
-from annotation.models import Judgment, Output, Study
+from annotation.models import Judgment, Output, Study, System
 from annotation.records import JudgmentRow
 
 _JOINED = {"item": "item__key", "annotator": "annotator__name", "metadata": "metadata_json"}
@@ -66,16 +66,19 @@ def iterate_with_texts(
 ) -> Iterator[tuple[JudgmentRow, Texts]]:
     """As `iterate_rows`, still in one query, with the outputs of `listed` listed systems too."""
     names = {f"listed_{n}": _ListEntry("systems", position=n) for n in range(listed)}
-    outputs = map(select_output, ["system_a", "system_b", "system", *names])
-    extras = ["item__source", "item__messages", *outputs]
-    for row, (source, messages, *texts) in _iterate(study, among.annotate(**names), extras, 200):
+    outputs = [select_output(study, name) for name in ["system_a", "system_b", "system", *names]]
+    extras = ["item__source", Cast("item__messages", TextField()), *outputs]
+    for row, (source, turns, *texts) in _iterate(study, among.annotate(**names), extras, 200):
+        messages = [] if turns == "[]" else json.loads(turns)
         yield row, Texts(source, texts[0], texts[1], texts[2], tuple(texts[3:]), messages)
 
 
-def select_output(column: str) -> Subquery:
+def select_output(study: Study, column: str) -> Case:
     """The text that the system named in a judgment's column gave for its item, or null."""
-    found = Output.objects.filter(item=OuterRef("item"), system__name=OuterRef(column))
-    return Subquery(found.values("text"))
+    system = System.objects.filter(study=study, name=OuterRef(OuterRef(column)))
+    found = Output.objects.filter(item=OuterRef("item"), system=Subquery(system.values("id")))
+    # Most kinds leave some of these columns empty, and there the search is spared.
+    return Case(When(Q(**{f"{column}__gt": ""}), then=Subquery(found.values("text"))))
 
 
 def count_most_listed(study: Study) -> int:
