@@ -1,6 +1,5 @@
 """A study's items, and the files that add to it."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
@@ -12,7 +11,7 @@ from rest_framework.response import Response
 from annotation.api.annotate_schema import Shape
 from annotation.api.base import ResearcherView, StudyView, document
 from annotation.api.fields import Body, ColumnsField, UploadField
-from annotation.api.parsing import ItemsParser
+from annotation.api.parsing import ItemsParser, write_json
 from annotation.errors import InputError
 from annotation.formats.outputs import read_outputs
 from annotation.formats.source import SourceFile
@@ -25,8 +24,14 @@ from annotation.services.job_progress import read_progress
 WITH_FILES = [ItemsParser, MultiPartParser]
 
 
+class _RowsField(serializers.ListField):
+    def run_child_validation(self, data: Any) -> Any:
+        """Leave the rows to the file reader."""
+        return data
+
+
 class FilesSerializer(Body):
-    items = serializers.ListField(
+    items = _RowsField(
         child=serializers.DictField(),
         required=False,
         help_text='Rows as in a JSON file: {"item", "source", "outputs": {system: text}}.',
@@ -42,7 +47,7 @@ class FilesSerializer(Body):
         if bool(items) == bool(files):
             raise InputError("Give either items, in a JSON body, or files, in a multipart form.")
         if items:
-            attrs["files"] = [SourceFile("items.json", json.dumps(items).encode())]
+            attrs["files"] = [SourceFile("items.json", write_json(items))]
         return attrs
 
 

@@ -79,7 +79,7 @@ def import_file(
 
     from annotation.formats.judgments import read_judgments
     from annotation.selectors.access import OPERATOR, get_study
-    from annotation.services import importing
+    from annotation.services import imported_judgments, importing
 
     reports, warnings = [], []
     with transaction.atomic():
@@ -90,7 +90,7 @@ def import_file(
                 raise
             first = sources.pop(kinds.index("judgments"))
             judgment_set = read_judgments(first, columns=mapping, scale=scale)
-            found, added = importing.create_from_judgments(
+            found, added = imported_judgments.create_from_judgments(
                 caller=OPERATOR, name=study, judgment_set=judgment_set
             )
             warnings += judgment_set.warnings + added.warnings

@@ -53,11 +53,11 @@ def report_progress(share: float) -> None:
         listener(share)
 
 
-def track_batches(rows: Sequence[_Row], *, start: float, end: float) -> Iterator[Sequence[_Row]]:
-    """Yield the rows in batches, moving the job's progress from ``start`` to ``end``."""
+def track_rows(rows: Sequence[_Row], *, start: float, end: float) -> Iterator[_Row]:
+    """Yield the rows, moving the job's progress from ``start`` to ``end``."""
     for at in range(0, len(rows), _BATCH):
         report_progress(start + (end - start) * at / len(rows))
-        yield rows[at : at + _BATCH]
+        yield from rows[at : at + _BATCH]
     report_progress(end)
 
 

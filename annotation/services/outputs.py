@@ -1,6 +1,7 @@
 """Adding items, systems and outputs to a study."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import connection, transaction
@@ -15,7 +16,8 @@ from annotation.models.content import hash_key
 from annotation.records import ItemRecord
 from annotation.selectors.access import Caller, require_role
 from annotation.services import planning, results
-from annotation.services.job_progress import track_batches
+from annotation.services.bulk_writes import insert_rows
+from annotation.services.job_progress import track_rows
 from annotation.services.locks import lock_study
 
 _MOST_PROBLEMS = 20
@@ -46,18 +48,16 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
     systems = {system.name: system for system in study.systems.all()}
     new_systems = [System(study=study, name=n) for n in output_set.systems if n not in systems]
     systems |= {system.name: system for system in System.objects.bulk_create(new_systems)}
-    new_items = [_make_item(study, record) for record in output_set.items if record.id not in items]
+    new_items = [record for record in output_set.items if record.id not in items]
     _fill_in(output_set.items, items)
-    for batch in track_batches(new_items, start=0.2, end=0.35):
-        items |= {item.key: item for item in Item.objects.bulk_create(batch)}
+    item_ids = add_items(study, track_rows(new_items, start=0.2, end=0.35))
     new_outputs = [
-        Output(item_id=items[record.id].id, system_id=systems[system].id, text=text)
+        (item_ids[record.id], systems[system].id, text)
         for record in output_set.items
         for system, text in record.outputs.items()
         if (record.id, system) not in texts
     ]
-    for rows in track_batches(new_outputs, start=0.35, end=0.65):
-        Output.objects.bulk_create(rows)
+    store_outputs(track_rows(new_outputs, start=0.35, end=0.65))
     refresh_facets(study)
     if study_warnings := _mark_shared_sources(study):
         output_set.warnings.extend(w for w in study_warnings if w not in output_set.warnings)
@@ -68,9 +68,22 @@ def add_outputs(*, caller: Caller, study: Study, output_set: OutputSet) -> Added
     return Added(len(new_items), len(new_systems), len(new_outputs), planning.plan_tasks(study))
 
 
+def add_items(study: Study, records: Iterable[ItemRecord]) -> dict[str, int]:
+    """Store new items, without their outputs, and return the id of every item in the study."""
+    fields = ["key", "key_hash", "source", "messages", "references", "metadata"]
+    rows = ((r.id, hash_key(r.id), r.source, r.messages, r.references, r.metadata) for r in records)
+    insert_rows(Item, fields, rows, study_id=study.id)
+    return dict(study.items.values_list("key", "id"))
+
+
+def store_outputs(rows: Iterable[tuple[int, int, str]]) -> None:
+    insert_rows(Output, ["item_id", "system_id", "text"], rows)
+
+
 def refresh_facets(study: Study) -> None:
     """Choose the metadata keys that results are split by."""
-    study.facets = facets.choose_facets(study.items.values_list("metadata", flat=True).iterator())
+    described = study.items.exclude(metadata={}).values_list("metadata", flat=True)
+    study.facets = facets.choose_facets(described.iterator())
     study.save(update_fields=["facets"])
 
 
@@ -118,18 +131,6 @@ def _record_steps(study: Study, records: list[ItemRecord]) -> None:
         design = definition.design.model_copy(update={"steps": [*steps, *new][:_MOST_STEPS]})
         study.definition_json = definition.model_copy(update={"design": design}).model_dump_json()
         study.save(update_fields=["definition_json"])
-
-
-def _make_item(study: Study, record: ItemRecord) -> Item:
-    return Item(
-        study=study,
-        key=record.id,
-        key_hash=hash_key(record.id),
-        source=record.source,
-        messages=record.messages,
-        references=record.references,
-        metadata=record.metadata,
-    )
 
 
 def _fill_in(records: list[ItemRecord], items: dict[str, Item]) -> None:

@@ -26,7 +26,9 @@ def plan_tasks(study: Study) -> int:
     if (groups := designs.plan_design(study, ordered, planned)) is None:
         definition = study.definition
         missing = Planner(definition.plan, definition.outputs_needed, chance).plan(ordered, planned)
-        groups = [(i, g) for i, own in missing.items() for g in chance.sample(own, len(own))]
+        for own in missing.values():
+            chance.shuffle(own)
+        groups = [(item_id, group) for item_id, own in missing.items() for group in own]
     return append_tasks(study, groups)
 
 

@@ -8,7 +8,7 @@ from annotation.formats.source import SourceFile
 from annotation.models import Membership, Role
 from annotation.selectors.access import OPERATOR
 from annotation.selectors.judgments import iterate_rows
-from annotation.services.importing import create_from_judgments, import_judgments
+from annotation.services.imported_judgments import create_from_judgments, import_judgments
 from annotation.services.results import compute_results
 from tests.support.studies import FLUENCY, OVERALL, invite, make_researcher, make_study, work
 

@@ -206,6 +206,9 @@ def _clean(value: Any, depth: int, suspect: bool, nulled: list[float]) -> Any:
         return value
     if depth >= MAX_DEPTH:
         raise _BadValueError(_TOO_DEEP)
+    members = value if isinstance(value, list) else value.values()
+    if not suspect and _PLAIN_TYPES.issuperset(map(type, members)):
+        return value
     if isinstance(value, list):
         return [_clean(each, depth + 1, suspect, nulled) for each in value]
     return {
