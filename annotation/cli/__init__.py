@@ -11,7 +11,12 @@ from annotation.cli import accounts, backups, exports, files, plan, scoring, ser
 from annotation.errors import PanelistError
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, name="panelist"
+    name="panelist",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    # The boxed help writes <bool> after every flag, as if it took a value.
+    rich_markup_mode=None,
 )
 _COMMANDS: list[Callable[..., None]] = [
     server.serve,
@@ -33,7 +38,9 @@ _COMMANDS: list[Callable[..., None]] = [
     accounts.reset_password,
 ]
 for _command in _COMMANDS:
-    app.command("import" if _command is files.import_file else None)(_command)
+    _name = "import" if _command is files.import_file else None
+    # Left to itself, the list of commands cuts each description off at the end of the line.
+    app.command(_name, short_help=(_command.__doc__ or "").split("\n")[0])(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the whole results document as JSON.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
 
 # For each kind, its columns' headings, keys and number formats. The first gets an interval.
 _COLUMNS = {

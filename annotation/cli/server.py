@@ -28,6 +28,7 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the site with two example studies: one to annotate, and one finished."""
 
     def add_examples() -> None:
+        typer.echo("Preparing the example studies...", err=True)
         from annotation.selectors.links import make_link, make_personal_link
         from annotation.services.demo import install_examples
 

@@ -14,20 +14,25 @@ if TYPE_CHECKING:
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 
 
-def create(file: Annotated[Path, typer.Argument(metavar="STUDY.yaml")]) -> None:
+def create(
+    file: Annotated[Path, typer.Argument(metavar="STUDY.yaml")],
+    name: Annotated[str | None, typer.Option(help="Use this name, not the file's.")] = None,
+) -> None:
     """Import a study file's outputs, plan the tasks and start the study."""
+    from annotation.formats.definition import parse_definition
     from annotation.formats.study_file import read_study_file
 
     study_file = read_study_file(file)
+    definition = study_file.definition
+    if name is not None:
+        definition = parse_definition(definition.model_dump(mode="json") | {"name": name})
     open_database(create=True)
 
     from annotation.selectors.access import OPERATOR
     from annotation.services.studies import create_study
 
     output_set = study_file.output_set
-    study = create_study(
-        caller=OPERATOR, definition=study_file.definition, output_set=output_set, start=True
-    )
+    study = create_study(caller=OPERATOR, definition=definition, output_set=output_set, start=True)
     warn(*study_file.warnings, *output_set.warnings)
     typer.echo(
         f"Started {study.name}: {len(output_set.items):,} items, {len(output_set.systems):,} "

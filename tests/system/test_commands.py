@@ -81,6 +81,13 @@ def test_create_invite_results_and_export_run_a_whole_study(site):
     assert overall["verdict"]["text"] in " ".join(site.run("results", study).split())
 
 
+def test_one_study_file_makes_a_second_study_under_another_name(server):
+    file = server.folder / f"{server.create_study(define_study(1), build_items(1))}.yaml"
+    assert_refused(server.execute("panelist", "create", file), "is taken")
+    assert_refused(server.execute("panelist", "create", file, "--name", "a/b"), "name")
+    assert server.run("create", file, "--name", "second-run").strip() == "second-run"
+
+
 @pytest.mark.parametrize("command", [["invite", "first"], ["results"], ["export"]], ids=" ".join)
 def test_an_unknown_study_is_refused_by_name(server, command):
     assert_refused(server.execute("panelist", command[0], "absent", *command[1:]), "absent")
