@@ -69,6 +69,8 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         flagged=len(flagged),
         only_flagged=only_flagged,
         pay=pay,
+        # Until then the card of times is empty, and only pushes the links down the page.
+        has_begun=pay.task_seconds is not None or any(p.last_answer or p.outcome for p in page),
         task_time=_write_duration(pay.task_seconds),
         person_time=_write_duration(pay.person_seconds),
         skips=Paginator(list_skips(study), 20).get_page(request.GET.get("skips")),

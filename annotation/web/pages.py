@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from functools import wraps
+from ipaddress import ip_address
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
@@ -14,6 +16,7 @@ from django.utils.http import content_disposition_header
 from annotation.formats.source import SourceFile
 from annotation.models import Researcher, Role, Study
 from annotation.selectors.access import get_role, get_study
+from annotation.selectors.links import make_link
 from annotation.selectors.results import is_work_waiting
 
 View = Callable[..., HttpResponseBase]
@@ -39,6 +42,16 @@ def get_origin(request: HttpRequest) -> str:
     return f"{request.scheme}://{request.get_host()}"
 
 
+def are_links_local(request: HttpRequest) -> bool:
+    """Tell whether the links on a page would fail on any other computer."""
+    host = urlsplit(make_link("studies", origin=get_origin(request))).hostname or ""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback
+
+
 def study_view(view: View) -> View:
     """Replace the name in the address with the study, if the caller may see it."""
 
@@ -60,6 +73,7 @@ def render_study(
         "tab": tab or template,
         "can_edit": role >= Role.EDITOR,
         "is_owner": role >= Role.OWNER,
+        "links_are_local": are_links_local(request),
         "work_waiting": is_work_waiting(study),
     }
     status = 400 if context.get("problems") else 200

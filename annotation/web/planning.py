@@ -17,9 +17,9 @@ from annotation.web.pages import get_caller, render_study, study_view
 
 _GROUPS = {
     "What to detect": {
-        "win_rate": "Win rate",
+        "win_rate": "Win rate, from 0 to 1",
         "difference": "Or a difference in ratings",
-        "power": "Power",
+        "power": "Power, from 0 to 1",
         "items": "Items",
     },
     "Who judges": {
@@ -92,6 +92,7 @@ def _describe_plan(
     return {
         "plan": plan,
         "problems": problems,
+        "problems_heading": "This cannot be worked out.",
         "groups": groups,
         "query": query,
         "pilots": list_studies(caller).order_by("name").values_list("name", flat=True),

@@ -43,7 +43,7 @@ def describe_mapping(
     for role, label in _ROLES.items():
         chosen = form.get(f"column-{role}", "")
         found = ", ".join(dict.fromkeys(filter(None, (f.mapping.get(role) for f in layouts))))
-        automatic = "Detect" if chosen or not survey else f"{found or 'No column'} (detected)"
+        automatic = "Detect" if chosen or not survey else f"{found or 'None'} (detected)"
         options = [("", automatic), *((_CHOSEN + column, column) for column in columns)]
         options += [(_CHOSEN, "None")] * (role == "reference")
         menus.append({"role": role, "label": label, "chosen": chosen, "options": options})

@@ -143,3 +143,34 @@ def test_options_split_results_and_pseudonyms_hide_the_rest(study):
         archive = zipfile.ZipFile(io.BytesIO(export(study, "archive", pseudonyms=pseudonyms)))
         whole = b"".join(map(archive.read, archive.namelist()))
         assert {word in whole for word in (b"pid-", b"sid-", b"Ambridge")} == {not pseudonyms}
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "is_local"),
+    [
+        ("127.0.0.1:8000", "", True),
+        ("localhost", "", True),
+        ("[::1]:8000", "", True),
+        ("testserver", "", False),
+        ("127.0.0.1:8000", "https://example.org", False),
+    ],
+)
+def test_links_that_only_this_computer_can_open_say_so(client, settings, host, origin, is_local):
+    settings.PANELIST_ORIGIN = origin
+    owner = make_researcher("owner")
+    client.force_login(owner)
+    study = make_study(caller=owner, recruiting={"open_link": True})
+    for route in ("annotators", "recruiting"):
+        page = client.get(reverse(route, args=[study.name]), headers={"host": host})
+        assert page.status_code == 200
+        assert ("only on this computer" in page.text) == is_local
+
+
+def test_time_and_pay_appear_with_the_first_answer(client):
+    owner = make_researcher("owner")
+    client.force_login(owner)
+    study = make_study(caller=owner)
+    ada, address = invite(study, "Ada"), reverse("annotators", args=[study.name])
+    assert "Time and pay" not in client.get(address).text
+    work(ada, limit=1)
+    assert "Time and pay" in client.get(address).text
