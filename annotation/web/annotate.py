@@ -2,22 +2,28 @@
 
 from typing import Any
 
+from csp.decorators import csp_replace
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 
 from annotation.formats.markup import render_instructions
 from annotation.models import Annotator, Study
 from annotation.selectors.screens import describe_preview, find_holder
 from annotation.services.onboarding import find_pending_form, has_ended
 from annotation.web.errors import show_problem
+from annotation.web.open_link import is_framed
 from annotation.web.pages import study_view
 
 
 @login_not_required
 @never_cache
+# Whoever can frame this page holds its token, so a frame gives them nothing more.
+@xframe_options_exempt
+@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[arg-type]
 def show_annotator_page(request: HttpRequest, token: str) -> HttpResponse:
     annotator = find_holder(token.rstrip("/"))
     if annotator is None:
@@ -26,6 +32,9 @@ def show_annotator_page(request: HttpRequest, token: str) -> HttpResponse:
             "Ask the person who invited you for a new one. Any answers that you gave are safe."
         )
         return show_problem(request, 404, "This link does not work", advice, home=False)
+    if is_framed(request):
+        context = {"state": "new_tab", "title": annotator.study.definition.title}
+        return render(request, "recruiting/entry.html", context)
     return _render_page(
         request,
         annotator.study,

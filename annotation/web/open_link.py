@@ -41,7 +41,7 @@ def enter_study(request: HttpRequest, token: str) -> HttpResponse:
     study = Study.objects.filter(open_token=token).first() if token.isprintable() else None
     if study is None or not study.definition.recruiting.open_link:
         return _show(request, None, "unknown", status=404)
-    if request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "embed", "object"):
+    if is_framed(request):
         return _show(request, study, "new_tab")
     browser = request.get_signed_cookie(_COOKIE, "") or ""
     if request.method == "POST":
@@ -61,6 +61,10 @@ def enter_study(request: HttpRequest, token: str) -> HttpResponse:
         samesite="Lax",
     )
     return response
+
+
+def is_framed(request: HttpRequest) -> bool:
+    return request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "embed", "object")
 
 
 def _greet(request: HttpRequest, study: Study, browser: str) -> HttpResponse:

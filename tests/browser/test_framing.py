@@ -75,3 +75,9 @@ def test_a_researchers_pages_cannot_be_framed(server, study, page, embed):
         headers = page.goto(f"{server.url}/{path}").headers
         assert headers["x-frame-options"] == "DENY"
         assert "frame-ancestors 'none'" in headers["content-security-policy"]
+
+
+def test_a_framed_personal_link_leads_to_a_tab(server, study, embed):
+    frame = embed(server.invite(study, "ada"))
+    assert not frame.url.startswith("chrome-error:")
+    assert answer_the_task(server, study, follow_to_new_tab(frame)) == ["ada"]
