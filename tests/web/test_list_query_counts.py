@@ -29,7 +29,7 @@ STATEMENTS = {
     "account": 5,
     "annotators": 17,
     "examples": 14,
-    "export": 18,
+    "export": 17,
     "metrics": 11,
     "overview": 14,
     "payments": 6,
