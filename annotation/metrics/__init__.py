@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pydantic import ValidationError
 
 from annotation.errors import InputError
-from annotation.metrics.base import Context, Metric, Score
+from annotation.metrics.base import Context, Metric, Score, list_references
 from annotation.records import LOWER, ItemRecord, ScoreRow
 
 __all__ = ["Choice", "Context", "Metric", "Score", "choose_metric", "list_metrics", "load_metric"]
@@ -49,7 +49,7 @@ class Choice:
             raise InputError(f"{self.name}: there are no outputs to score. Import their texts.")
         total = len(usable)
         if self.metric.needs_reference:
-            lacking, usable = "reference", [i for i in usable if any(map(str.strip, i.references))]
+            lacking, usable = "reference", [i for i in usable if list_references(i)]
         elif self.metric.needs_source:
             lacking, usable = "source", [item for item in usable if item.source.strip()]
         if not usable:

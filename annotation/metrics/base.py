@@ -65,3 +65,14 @@ class Metric(Section):
     @abstractmethod
     def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
         """Score every output of the items. Each has a reference or a source if one is needed."""
+
+
+def list_references(item: ItemRecord) -> list[str]:
+    """A blank reference is an absent one."""
+    return [text for text in item.references if text.strip()]
+
+
+def list_texts(items: Sequence[ItemRecord]) -> list[str]:
+    """List every reference and output that is not blank."""
+    texts = (text for item in items for text in (*item.references, *item.outputs.values()))
+    return [text for text in texts if text.strip()]

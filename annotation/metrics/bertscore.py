@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from annotation.errors import InputError
-from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import Loaded, Tokens, describe_model, embed_tokens, load_model
+from annotation.metrics.base import Context, Metric, Score, list_references, list_texts
+from annotation.metrics.encoding import Tokens, embed_tokens
+from annotation.metrics.neural import Loaded, describe_model, load_model
 from annotation.questions.base import Line
 from annotation.records import ItemRecord
 
@@ -49,13 +50,12 @@ class BertScore(Metric):
         loaded = self._load()
         # Without a space before it, these tokenizers read the first word as the end of another.
         lead = " " if type(loaded.tokenizer).__name__.startswith(("Roberta", "GPT2")) else ""
-        texts = (text for item in items for text in (*item.references, *item.outputs.values()))
-        prepared = {text: lead + text.strip() for text in texts if text.strip()}
+        prepared = {text: lead + text.strip() for text in list_texts(items)}
         embedded = embed_tokens(loaded, prepared.values())
         marks = [loaded.tokenizer.cls_token_id, loaded.tokenizer.sep_token_id]
         scores = []
         for item in items:
-            references = [embedded[prepared[text]] for text in item.references if text.strip()]
+            references = [embedded[prepared[text]] for text in list_references(item)]
             for system, text in item.outputs.items():
                 values, truncated = [0.0] * len(_PARTS), False
                 if text.strip():

@@ -3,20 +3,14 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from annotation.errors import InputError
 from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import (
-    Loaded,
-    batch_by_length,
-    describe_model,
-    find_token_limit,
-    load_model,
-    pad_batch,
-)
+from annotation.metrics.encoding import batch_by_length, pad_batch
+from annotation.metrics.neural import Loaded, describe_model, find_token_limit, load_model
 from annotation.metrics.sentences import split_sentences
 from annotation.records import ItemRecord
 
@@ -41,9 +35,9 @@ class _Cloze(NamedTuple):
 
 
 class Blanc(Metric):
-    summary: ClassVar[str] = "How much the output helps a model guess words hidden in the source."
-    needs_source: ClassVar[bool] = True
-    slow: ClassVar[bool] = True
+    summary = "How much the output helps a model guess words hidden in the source."
+    needs_source = True
+    slow = True
 
     model: str = Field("bert-base-uncased", min_length=1)
     gap: int = Field(2, ge=1, le=100)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, Field
 
-from annotation.metrics.base import Context, Metric, Score
+from annotation.metrics.base import Context, Metric, Score, list_references
 from annotation.metrics.tokens import space_characters
 from annotation.records import ItemRecord
 
@@ -29,7 +29,7 @@ class Bleu(Metric):
         # One rule for every text: a guess from the texts at hand could differ between batches.
         prepare = space_characters if self.tokenize == "auto" else str
         for item in items:
-            references = [prepare(text) for text in item.references if text.strip()]
+            references = [prepare(text) for text in list_references(item)]
             for system, output in item.outputs.items():
                 found = scorer.sentence_score(prepare(output), references)
                 counts = (found.sys_len, found.ref_len, *found.counts, *found.totals)
@@ -57,7 +57,7 @@ class Chrf(Metric):
     def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
         scorer, scores = self._make_scorer(), []
         for item in items:
-            references = [text for text in item.references if text.strip()]
+            references = list_references(item)
             for system, output in item.outputs.items():
                 found = scorer.sentence_score(output, references)
                 scores.append(Score(item.id, system, found.score))

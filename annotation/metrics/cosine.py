@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import describe_model, embed_texts, load_sentence_model
+from annotation.metrics.base import Context, Metric, Score, list_references, list_texts
+from annotation.metrics.encoding import embed_texts
+from annotation.metrics.neural import describe_model, load_sentence_model
 from annotation.questions.base import Line
 from annotation.records import ItemRecord
 
@@ -20,11 +21,10 @@ class Cosine(Metric):
         return describe_model(load_sentence_model(self.model)) | self.model_dump()
 
     def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
-        texts = (text for item in items for text in (*item.references, *item.outputs.values()))
-        embedded = embed_texts(load_sentence_model(self.model), filter(str.strip, texts))
+        embedded = embed_texts(load_sentence_model(self.model), list_texts(items))
         scores = []
         for item in items:
-            references = [embedded[text] for text in item.references if text.strip()]
+            references = [embedded[text] for text in list_references(item)]
             for system, text in item.outputs.items():
                 if not text.strip():
                     scores.append(Score(item.id, system, None))

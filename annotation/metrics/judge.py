@@ -6,7 +6,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -25,8 +25,8 @@ _Task = tuple[Scorable, list[str]]
 
 
 class Judge(Metric):
-    summary: ClassVar[str] = "A language model's answers to the study's questions, in both orders."
-    slow: ClassVar[bool] = True
+    summary = "A language model's answers to the study's questions, in both orders."
+    slow = True
 
     model: str = Field(default="", max_length=200)
     """Empty for the administrator's default."""

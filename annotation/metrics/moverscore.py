@@ -14,16 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.errors import InputError
-from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import (
-    Loaded,
-    Tokens,
-    describe_model,
-    embed_tokens,
-    import_extra,
-    load_model,
-    tokenize_texts,
-)
+from annotation.metrics.base import Context, Metric, Score, list_references, list_texts
+from annotation.metrics.encoding import Tokens, embed_tokens, tokenize_texts
+from annotation.metrics.neural import Loaded, describe_model, import_extra, load_model
 from annotation.questions.base import Line
 from annotation.records import ItemRecord
 
@@ -63,11 +56,10 @@ class MoverScore(Metric):
     def score(self, items: Sequence[ItemRecord], context: Context) -> list[Score]:
         loaded = load_model("AutoModel", self.model)
         of_outputs, of_references = self._read_corpora()
-        texts = (text for item in items for text in (*item.references, *item.outputs.values()))
-        embedded = embed_tokens(loaded, filter(str.strip, texts))
+        embedded = embed_tokens(loaded, list_texts(items))
         scores = []
         for item in items:
-            references = [embedded[text] for text in item.references if text.strip()]
+            references = [embedded[text] for text in list_references(item)]
             targets = [mass for r in references if (mass := _weigh(loaded, r, of_references))]
             for system, text in item.outputs.items():
                 value, truncated = None, False

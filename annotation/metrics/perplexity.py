@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from annotation.errors import InputError
 from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import Loaded, batch_by_length, describe_model, load_model, pad_batch
+from annotation.metrics.encoding import batch_by_length, pad_batch
+from annotation.metrics.neural import Loaded, describe_model, load_model
 from annotation.records import ItemRecord
 
 # A window's logits are held whole, which a context of 100,000 tokens would not allow.
@@ -24,9 +25,9 @@ class _Window(NamedTuple):
 
 
 class Perplexity(Metric):
-    summary: ClassVar[str] = "How surprising a language model finds the output. Lower is better."
-    lower_is_better: ClassVar[bool] = True
-    slow: ClassVar[bool] = True
+    summary = "How surprising a language model finds the output. Lower is better."
+    lower_is_better = True
+    slow = True
 
     model: str = Field("gpt2", min_length=1)
     window: int | None = Field(None, ge=2)

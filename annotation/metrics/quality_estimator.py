@@ -10,21 +10,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from annotation.errors import InputError
 from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import describe_model, embed_texts, load_sentence_model
+from annotation.metrics.encoding import embed_texts
+from annotation.metrics.neural import describe_model, load_sentence_model
 from annotation.questions.base import Line
 from annotation.records import BOTH_BAD, LOWER, TIE, ItemRecord, JudgmentRow
+from annotation.stats.arrays import Floats, Ints
+from annotation.stats.ridge import predict_out_of_fold
 
 _FEWEST_OUTPUTS = 20
 _FEWEST_SOURCES = 10
-_PENALTIES = np.logspace(-2, 3, 11)  # For each feature.
-
-_Floats = NDArray[np.float64]
-_Integers = NDArray[np.int64]
 
 
 class QualityEstimator(Metric):
@@ -60,7 +58,7 @@ class QualityEstimator(Metric):
         truncated = [any(embedded[text].truncated for text in pair) for pair in pairs]
         features = np.hstack([source, output, source * output, np.abs(source - output)])
         columns = {
-            ("", question): _predict_out_of_fold(features, target, groups, self.folds)
+            ("", question): predict_out_of_fold(features, target, groups, self.folds)
             for question, target in targets.items()
         }
         columns["cosine", ""] = np.minimum((source * output).sum(axis=1), 1)
@@ -76,7 +74,7 @@ class QualityEstimator(Metric):
         return scores
 
 
-def _group_sources(sources: Sequence[str]) -> _Integers:
+def _group_sources(sources: Sequence[str]) -> Ints:
     """Number the distinct sources in an order that is arbitrary but the same on every run."""
     digests = [hashlib.sha256(" ".join(text.split()).encode()).hexdigest() for text in sources]
     return np.unique(digests, return_inverse=True)[1].astype(np.int64)
@@ -95,8 +93,8 @@ def _read_merits(row: JudgmentRow) -> Iterator[tuple[str, float]]:
 
 
 def _choose_targets(
-    context: Context, keys: Sequence[tuple[str, str]], groups: _Integers
-) -> dict[str, _Floats]:
+    context: Context, keys: Sequence[tuple[str, str]], groups: Ints
+) -> dict[str, Floats]:
     """Return each output's mean merit, NaN if unjudged, for the questions that can be learnt."""
     merits: dict[str, dict[tuple[str, str], list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in context.judgments:
@@ -123,43 +121,3 @@ def _choose_targets(
     if shortfalls:
         context.tally["questions with too few judgments"] = len(shortfalls)
     return targets
-
-
-def _predict_out_of_fold(
-    features: _Floats, target: _Floats, groups: _Integers, folds: int
-) -> _Floats:
-    """Predict each judged source from the other folds, and the rest from all the folds' fits.
-
-    The training mean is not added back. It is low just where the held-out judgments are high, so
-    it would make an estimator that knows nothing seem to disagree with people.
-    """
-    judged = ~np.isnan(target)
-    sources = np.unique(groups[judged])
-    fold = np.where(np.isin(groups, sources), np.searchsorted(sources, groups) % folds, -1)
-    predicted = np.zeros(len(target))
-    for held_out in range(folds):
-        train = judged & (fold != held_out)
-        spread = features[train].std(axis=0)
-        scaled = (features - features[train].mean(axis=0)) / np.where(spread > 1e-6, spread, np.inf)
-        weights = _fit_ridge(scaled[train], target[train] - target[train].mean(), groups[train])
-        predicted[fold == held_out] = scaled[fold == held_out] @ weights
-        predicted[fold == -1] += scaled[fold == -1] @ weights / folds
-    return predicted
-
-
-def _fit_ridge(features: _Floats, target: _Floats, groups: _Integers) -> _Floats:
-    """Fit centred data, with the penalty that does best when each source is left out in turn."""
-    left, singular, right = np.linalg.svd(features, full_matrices=False)
-    penalties = _PENALTIES * features.shape[1]
-    shrinkage = singular**2 / (singular**2 + penalties[:, None])
-    projected = left.T @ target
-    residuals = target - (shrinkage * projected) @ left.T
-    errors = np.zeros(len(penalties))
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
-        # A group's residuals without it are (I - H)⁻¹ times those with it, so nothing is refitted.
-        hat = (left[rows] * shrinkage[:, None]) @ left[rows].T + 1 / len(target)
-        without = np.linalg.solve(np.eye(len(rows)) - hat, residuals[:, rows, None])
-        errors += (without**2).sum(axis=(1, 2))
-    weights: _Floats = right.T @ (singular / (singular**2 + penalties[errors.argmin()]) * projected)
-    return weights

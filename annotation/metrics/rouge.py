@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import AliasChoices, Field
 
-from annotation.metrics.base import Context, Metric, Score
+from annotation.metrics.base import Context, Metric, Score, list_references
 from annotation.metrics.sentences import split_sentences
 from annotation.metrics.tokens import split_words, stem_word
 from annotation.records import ItemRecord
@@ -48,7 +48,7 @@ class _Rouge(Metric):
         scorer = RougeScorer([self.variant], tokenizer=tokenizer)
         scores = []
         for item in items:
-            references = [self._lay_out(text) for text in item.references if text.strip()]
+            references = [self._lay_out(text) for text in list_references(item)]
             for system, output in item.outputs.items():
                 best = scorer.score_multi(references, self._lay_out(output))[self.variant]
                 scores += [

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from copy import copy
 from itertools import chain
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from annotation.metrics.base import Context, Metric, Score
-from annotation.metrics.neural import Loaded, describe_model, embed_tokens, load_model
+from annotation.metrics.encoding import embed_tokens
+from annotation.metrics.neural import Loaded, describe_model, load_model
 from annotation.metrics.sentences import split_sentences
 from annotation.records import ItemRecord
 
@@ -36,9 +37,9 @@ class _Sentence(NamedTuple):
 
 
 class Supert(Metric):
-    summary: ClassVar[str] = "How closely the output's words match the source's first sentences."
-    needs_source: ClassVar[bool] = True
-    slow: ClassVar[bool] = True
+    summary = "How closely the output's words match the source's first sentences."
+    needs_source = True
+    slow = True
 
     model: str = Field("sentence-transformers/bert-large-nli-stsb-mean-tokens", min_length=1)
     sentences: int = Field(15, ge=1)

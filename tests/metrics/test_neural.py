@@ -4,7 +4,8 @@ import pytest
 
 from annotation.errors import PanelistError
 from annotation.metrics import choose_metric
-from annotation.metrics.neural import batch_by_length, load_model
+from annotation.metrics.encoding import batch_by_length
+from annotation.metrics.neural import load_model
 
 
 def test_batches_hold_every_text_once_within_the_budget():
