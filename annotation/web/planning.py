@@ -17,9 +17,9 @@ from annotation.web.pages import get_caller, render_study, study_view
 
 _GROUPS = {
     "What to detect": {
-        "win_rate": "Win rate, from 0 to 1",
+        "win_rate": "Win rate (0–1)",
         "difference": "Or a difference in ratings",
-        "power": "Power, from 0 to 1",
+        "power": "Power (0–1)",
         "items": "Items",
     },
     "Who judges": {
