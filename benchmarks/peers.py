@@ -9,11 +9,13 @@ import csv
 import io
 import os
 import random
+import re
 import string
 import subprocess
 import tempfile
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from tests.support.stores import choose_postgres_url, run_postgres, run_redis
 
 ROWS = ["first-page", "answers", "import", "export", "memory"]
 _WARM_UP_SECONDS = 3
+_PROGRAMS = re.compile("gunicorn|celery|postgres|redis")
 
 
 def main():
@@ -95,6 +98,7 @@ def prepare_database(product, options):
 def measure_import(product, items, options):
     for _ in range(4):
         product.import_tasks(items[:5])
+    settle(product)
     watch = Stopwatch()
     product.import_tasks(items)
     return watch.report(product, f"import of {len(items):,} tasks")
@@ -102,7 +106,7 @@ def measure_import(product, items, options):
 
 def measure_export(product, items, options):
     small, study = product.import_judged(items[:5]), product.import_judged(items)
-    query(product.database_url, "ANALYZE")
+    settle(product)
     for _ in range(4):
         product.export(small)
     watch = Stopwatch()
@@ -117,7 +121,7 @@ def measure_export(product, items, options):
 def measure_answers(product, items, options):
     """Count judgments in the database, so that an answer to a check costs time and earns none."""
     annotators = product.hire(product.import_tasks(items), options.annotators)
-    query(product.database_url, "ANALYZE")
+    settle(product)
     stop = threading.Event()
 
     def work(annotator):
@@ -139,9 +143,7 @@ def measure_answers(product, items, options):
         future.result()
     print(f"{product.name}: {judgments / seconds:.1f} judgments a second", flush=True)
     if isinstance(product, Panelist):
-        # Its worker must be idle again before the other product's turn.
-        while query(product.database_url, product.count_pending_jobs):
-            time.sleep(0.2)
+        await_idle(product)
         print(f"Panelist: {product.count_jobs_run()} jobs run by Celery so far", flush=True)
     return seconds / judgments
 
@@ -154,6 +156,18 @@ def measure_memory(panelist, items):
         watch = Stopwatch()
         rows, peak = panelist.measure_export(study)
         watch.report(panelist, f"export of {rows:,} judgments, at a peak of {peak:.0f} MB,")
+
+
+def settle(product):
+    """Finish what the set-up left in the background, so that it does not fall into the timing."""
+    if isinstance(product, Panelist):
+        await_idle(product)
+    query(product.database_url, "VACUUM ANALYZE")
+
+
+def await_idle(panelist):
+    while query(panelist.database_url, panelist.count_pending_jobs):
+        time.sleep(0.2)
 
 
 _MEASURES = {"answers": measure_answers, "import": measure_import, "export": measure_export}
@@ -172,22 +186,30 @@ class Stopwatch:
 
     def report(self, product, what):
         seconds = time.perf_counter() - self._started
-        cost = f"{sum_cpu() - self._cpu:.2f} s of CPU, load {os.getloadavg()[0]:.1f}"
+        spent = sum_cpu() - self._cpu
+        parts = ", ".join(f"{program} {cpu:.2f}" for program, cpu in spent.most_common())
+        cost = f"{spent.total():.2f} s of CPU: {parts}; load {os.getloadavg()[0]:.1f}"
         print(f"{product.name}: {what} in {seconds:.2f} s ({cost})", flush=True)
         return seconds
 
 
 def sum_cpu():
-    parents, ticks = {}, {}
+    """Return the CPU seconds of this process's descendants, by program."""
+    parents, ticks, programs = {}, {}, {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             fields, pid = path.read_text().rpartition(")")[2].split(), int(path.parent.name)
+            named = _PROGRAMS.search(path.with_name("cmdline").read_text())
+            programs[pid] = named[0] if named else "other"
             parents[pid], ticks[pid] = int(fields[1]), sum(map(int, fields[11:15]))
 
     def is_ours(pid):
         return pid in parents and (parents[pid] == os.getpid() or is_ours(parents[pid]))
 
-    return sum(ticks[pid] for pid in ticks if is_ours(pid)) / os.sysconf("SC_CLK_TCK")
+    seconds = Counter()
+    for pid in filter(is_ours, ticks):
+        seconds[programs[pid]] += ticks[pid] / os.sysconf("SC_CLK_TCK")
+    return seconds
 
 
 def create_database(cluster, name):

@@ -38,8 +38,9 @@ _IN_SAME_ITEM = _FIRST.format("id", f"t.item_id = %(item)s AND {_WANTED} AND t.n
 _CURSOR = _FIRST.format("position", _AHEAD)
 _UNREAD = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES} AND t.needed > {_READERS}")
 _FREE = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES}")
-_BY_ITEM = f"SELECT ({_CURSOR}), COALESCE(({_UNREAD}), ({_FREE}))"
-_IN_ORDER = f"SELECT ({_CURSOR}), ({_FREE})"
+_BY_ITEM = f"SELECT ({_CURSOR}), COALESCE(({_UNREAD} {{lock}}), ({_FREE} {{lock}}))"
+_IN_ORDER = f"SELECT ({_CURSOR}), ({_FREE} {{lock}})"
+_SKIP_LOCKED = "FOR NO KEY UPDATE OF t SKIP LOCKED"
 _COUNT_AHEAD = f"SELECT count(*) FROM annotation_task t WHERE {_AHEAD}"
 
 
@@ -52,8 +53,12 @@ class Pick(NamedTuple):
     mid_item: bool = False
 
 
-def pick_task(annotator: Annotator, now: datetime) -> Pick:
-    """Prefer the item being read; then one that its present readers will not fill; then any."""
+def pick_task(annotator: Annotator, now: datetime, *, skip_locked: bool) -> Pick:
+    """Prefer the item being read; then one that its present readers will not fill; then any.
+
+    ``skip_locked`` passes over tasks that other requests are leasing or filling. Without it,
+    requests that come together all queue for one task, and most of them then find it full.
+    """
     values = {
         "study": annotator.study_id,
         "annotator": annotator.id,
@@ -65,7 +70,8 @@ def pick_task(annotator: Annotator, now: datetime) -> Pick:
     by_item = annotator.study.definition.design.kind not in ADAPTIVE
     if by_item and annotator.reading_id and (found := fetch_values(_IN_SAME_ITEM, values)):
         return Pick(found[0][0], annotator.cursor, mid_item=True)
-    ((cursor, task_id),) = fetch_values(_BY_ITEM if by_item else _IN_ORDER, values)
+    sql = (_BY_ITEM if by_item else _IN_ORDER).format(lock=_SKIP_LOCKED if skip_locked else "")
+    ((cursor, task_id),) = fetch_values(sql, values)
     if cursor is None:
         return Pick(None, annotator.cursor, finished=True)
     return Pick(task_id, cursor)

@@ -3,6 +3,7 @@
 Each is prepared once on a connection. Give only statements from a small, fixed set.
 """
 
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,7 @@ _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?s")
 @dataclass
 class _Session:
     pooled: bool
-    planned_at: float
+    planned_at: float = -math.inf
     calls: dict[str, str] = field(default_factory=dict)
 
 
@@ -53,11 +54,11 @@ def _prepare(cursor: Any, sql: str) -> str:
     """Return the statement to send in place of this one. It takes the same values."""
     now = time.monotonic()
     if (session := _sessions.get(cursor.connection)) is None:
-        session = _sessions[cursor.connection] = _Session(_is_pooled(cursor), now)
+        session = _sessions[cursor.connection] = _Session(_is_pooled(cursor))
     if session.pooled:
         return sql
     if now - session.planned_at > _PLAN_SECONDS:
-        cursor.execute("DISCARD PLANS")
+        cursor.execute("DISCARD PLANS; SET plan_cache_mode = force_generic_plan")
         session.planned_at = now
     if sql not in session.calls:
         name, places = f"panelist_{len(session.calls)}", _PLACEHOLDER.findall(sql)

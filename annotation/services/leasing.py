@@ -4,7 +4,7 @@ import secrets
 from collections import Counter
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Study, Task
@@ -28,11 +28,15 @@ def serve_next(annotator: Annotator, *, leaving: bool = False) -> screens.Screen
     With ``leaving``, someone who came by the open link ends their session in place of waiting.
     """
     found: Assignment | str = _RETRY
+    skip_locked = connection.features.has_select_for_update_skip_locked
     while found == _RETRY:
-        # Each try is a transaction of its own, so that none ever holds two tasks' locks.
+        # Each try is a transaction of its own, so that none waits for a task while it holds one.
         with transaction.atomic():
             annotator = lock_annotator(annotator)
-            found = _find_next(annotator)
+            found = _find_next(annotator, skip_locked=skip_locked)
+            if found == "wait" and skip_locked:
+                # One of the tasks that were passed over may have a place.
+                found, skip_locked = _RETRY, False
             if found == "wait" and leaving and annotator.recruited:
                 found = "done"
             if found in _ENDINGS:
@@ -48,7 +52,7 @@ def serve_next(annotator: Annotator, *, leaving: bool = False) -> screens.Screen
     return screen
 
 
-def _find_next(annotator: Annotator) -> Assignment | str:
+def _find_next(annotator: Annotator, *, skip_locked: bool) -> Assignment | str:
     if annotator.study.state == Study.State.CLOSED:
         return "closed"
     if annotator.excluded or onboarding.has_ended(annotator):
@@ -67,7 +71,7 @@ def _find_next(annotator: Annotator) -> Assignment | str:
     if most and annotator.tasks_done >= most:
         pick = Pick(None, annotator.cursor, finished=True)
     else:
-        pick = pick_task(annotator, timezone.now())
+        pick = pick_task(annotator, timezone.now(), skip_locked=skip_locked)
         if pick.finished and annotator.study.design_state.get("more"):
             pick = pick._replace(finished=False)
     annotator.cursor = pick.cursor
