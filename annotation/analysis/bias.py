@@ -79,7 +79,9 @@ def write_vote_length_bias(
     )
     found = control_strengths(votes, advantage) if len(standings.groups) == 1 else None
     method = "Bradley-Terry log-strength at equal length"
-    return {"longer_rate": rate, **_write_controlled(text, found, 1, method, standings, sample)}
+    controlled = _write_controlled(text, found, 1, method, standings, sample)
+    system, longer = np.append(votes.first, votes.second), np.append(advantage, -advantage)
+    return {"longer_rate": rate, **controlled, **_write_one_sided(system, longer, standings)}
 
 
 def write_score_length_bias(
@@ -111,7 +113,18 @@ def write_score_length_bias(
     if len(standings.groups) == 1:
         means = control_means(system, len(standings.names), score, length, clusters)
     controlled = _write_controlled(text, means, sign, "mean at equal length", standings, sample)
-    return {"correlation": correlation, **controlled}
+    return {"correlation": correlation, **controlled, **_write_one_sided(system, length, standings)}
+
+
+def _write_one_sided(system: Ints, longer: Floats, standings: Standings) -> dict[str, Any]:
+    """Name the systems whose outputs were always the longer, or always the shorter."""
+    size = len(standings.names)
+    count = np.bincount(system, minlength=size)
+    found: dict[str, str] = {}
+    for side, on_side in {"longer": longer > _EQUAL, "shorter": longer < -_EQUAL}.items():
+        always = (count > 0) & (sum_by(system, on_side, size) == count)
+        found |= {standings.names[index]: side for index in np.flatnonzero(always).tolist()}
+    return {"always": found} if found else {}
 
 
 def _write_rate(score: Floats, clusters: Clusters, method: str, sample: Sample) -> dict[str, Any]:

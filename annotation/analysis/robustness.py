@@ -58,7 +58,13 @@ class Robustness:
             return _write_check("length", "There is no ranking with length controlled.", None)
         rank = {name: entry["rank"] for name, entry in length_bias["controlled"].items()}
         merit = -np.array([rank.get(name, np.nan) for name in self.standings.names], np.float64)
-        return self.check_order("length", "With length controlled", merit)
+        check = self.check_order("length", "With length controlled", merit)
+        leader = self.standings.names[self.leader]
+        # Equal length is then outside the data: enough for a warning, but not for reassurance.
+        if check["survives"] and (side := length_bias.get("always", {}).get(leader)):
+            text = f"Length cannot be ruled out: {leader} always had the {side} output."
+            return _write_check("length", text, None)
+        return check
 
     def write(self, checks: list[Check], winner: str | None) -> dict[str, Any]:
         name = self.standings.names[self.leader]

@@ -79,6 +79,24 @@ def test_a_win_that_comes_from_length_does_not_survive():
 
 
 @pytest.mark.parametrize("kind", ["pairwise", "likert"])
+@pytest.mark.parametrize(("shortest", "survives"), [(110, None), (50, True)])
+def test_length_is_not_ruled_out_for_a_leader_that_was_always_longer(kind, shortest, survives):
+    sizes = [{"x": shortest + 20 * (i % 7), "y": 100} for i in range(210)]
+    picks = [(i, "xy"[i % 5 == 0], size) for i, size in enumerate(sizes)]
+    rows = [vote(i, pick, lengths=(size["x"], size["y"])) for i, pick, size in picks]
+    if kind == "likert":
+        rows = [
+            rate(i, "u", s, float(s == pick), lengths=(size[s],))
+            for i, pick, size in picks
+            for s in "xy"
+        ]
+    found = analyse(rows)
+    assert list(found["bias"]["length"]["controlled"]) == ["x", "y"]
+    assert check(found, "length")["survives"] is survives
+    assert ("x always had the longer output" in check(found, "length")["text"]) == (not survives)
+
+
+@pytest.mark.parametrize("kind", ["pairwise", "likert"])
 def test_a_lead_that_rests_on_one_annotator_names_them(kind, monkeypatch):
     picks = [(i, "keen", "x") for i in range(50)] + [(i, w, "y") for i in range(5) for w in "uv"]
     rows = [vote(i, pick, annotator=who) for i, who, pick in picks]
