@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from annotation.records import LOWER
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
@@ -85,7 +87,7 @@ def _print_question(
 
 def _describe(results: dict[str, Any]) -> str:
     parts = [results["kind"].replace("_", "-")]
-    parts += ["lower is better"] * (results.get("better") == "lower")
+    parts += ["lower is better"] * (results.get("better") == LOWER)
     for noun in ("judgments", "items", "annotators"):
         if count := results[noun]:
             parts.append(f"{count:,} {noun[:-1] if count == 1 else noun}")

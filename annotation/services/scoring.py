@@ -88,9 +88,11 @@ def import_scores(*, caller: Caller, study: Study, rows: Sequence[ScoreRow]) -> 
             raise InputError(f"Metric {quote(metric)}: its name, or a question's, is too long.")
         recorded = {"settings": scores[0].settings, "better": scores[0].better}
         run, _ = ScoreRun.objects.get_or_create(study=study, label=metric, defaults=recorded)
-        if metric in taken or run.specification or run.settings != scores[0].settings:
+        is_computed = metric in taken or run.specification
+        if is_computed or run.settings != scores[0].settings:
+            why = "that it computed" if is_computed else "with other settings"
             raise InputError(
-                f"Metric {quote(metric)}: the study has scores of that name with other settings. "
+                f"Metric {quote(metric)}: the study has scores of that name {why}. "
                 "Delete those, or give these another name."
             )
         _store(run, scores, items)

@@ -65,7 +65,7 @@ def test_settings_are_never_mixed_under_one_name():
         start(study, "rouge1:stem=true")
     assert start(study, "rouge1:stem=true:label=stemmed").label == "stemmed"
     row = ScoreRow("secret-id-0", SYSTEMS[0], "rouge1", 0.5)
-    with pytest.raises(InputError, match="other settings"):
+    with pytest.raises(InputError, match="that it computed"):
         scoring.import_scores(caller=OPERATOR, study=study, rows=[row])
 
 

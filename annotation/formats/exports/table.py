@@ -1,6 +1,5 @@
 """The columns that CSV, XLSX and JSON Lines share."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,8 +9,6 @@ from annotation.records import JudgmentRow
 COLUMNS = tuple(field for field in JudgmentRow._fields if field != "metadata")
 METADATA_PREFIX = "meta."
 TEXT_COLUMNS = ("source", "output_a", "output_b", "output")
-
-_LISTED_OUTPUT = re.compile(r"output_[1-9]\d*")
 
 
 class Texts(NamedTuple):
@@ -49,7 +46,3 @@ class Columns:
 
 def list_texts(texts: Texts) -> list[str | None]:
     return [texts.source, texts.output_a, texts.output_b, texts.output, *texts.listed]
-
-
-def is_text_column(name: str) -> bool:
-    return name in TEXT_COLUMNS or bool(_LISTED_OUTPUT.fullmatch(name))
