@@ -64,11 +64,8 @@ class AnswerView(AnnotatorView):
     @extend_schema(operation_id="annotate_answer", request=AnswerSerializer, responses=_REFUSABLE)
     def post(self, request: Request) -> Response:
         """Answer a task, and get the next. A 200 means that the answer is on disk."""
-        feedback = answers.submit_answer(
-            annotator=self.annotator, **self.read_body(AnswerSerializer)
-        )
-        screen = leasing.serve_next(self.annotator)
-        return Response(screen | {"feedback": feedback} if feedback else screen)
+        answer = self.read_body(AnswerSerializer)
+        return Response(answers.answer_and_continue(annotator=self.annotator, **answer))
 
 
 class SkipView(AnnotatorView):

@@ -60,6 +60,14 @@ _STUDY = [
 ]
 
 urlpatterns = [
+    # Routes are tried in order, and these are called the most.
+    _route("annotate/answer/", annotate.AnswerView, "answer"),
+    _route("annotate/next/", annotate.NextView, "next"),
+    _route("annotate/skip/", annotate.SkipView, "skip"),
+    _route("annotate/consent/", annotate.ConsentView, "consent"),
+    _route("annotate/background/", annotate.BackgroundView, "background"),
+    _route("annotate/leave/", annotate.LeaveView, "leave"),
+    _route("annotate/assignments/<uuid:assignment>/", annotate.AssignmentView, "assignment"),
     _route("studies/", studies.StudiesView, "studies"),
     path("studies/<str:name>/", include(_STUDY)),
     _route("templates/", studies.TemplatesView, "templates"),
@@ -76,12 +84,5 @@ urlpatterns = [
     _route("researchers/<str:username>/reset/", accounts.ResetView, "reset"),
     _route("invitations/", teams.AccountInvitationsView, "account-invitations"),
     _route("invitations/<int:invitation_id>/", teams.AccountInvitationView, "account-invitation"),
-    _route("annotate/next/", annotate.NextView, "next"),
-    _route("annotate/skip/", annotate.SkipView, "skip"),
-    _route("annotate/consent/", annotate.ConsentView, "consent"),
-    _route("annotate/background/", annotate.BackgroundView, "background"),
-    _route("annotate/leave/", annotate.LeaveView, "leave"),
-    _route("annotate/answer/", annotate.AnswerView, "answer"),
-    _route("annotate/assignments/<uuid:assignment>/", annotate.AssignmentView, "assignment"),
     _route("schema/", SpectacularAPIView, "schema"),
 ]

@@ -14,6 +14,9 @@ from django.db.models.base import ModelState
 
 from annotation.selectors.prepared import fetch_values
 
+LOCK = "FOR NO KEY UPDATE"
+LOCK_IF_FREE = f"{LOCK} SKIP LOCKED"
+
 _Row = TypeVar("_Row", bound=Model)
 
 
@@ -24,7 +27,7 @@ class _Select(NamedTuple):
     converters: list[tuple[str, Callable[..., Any], Any]]
 
 
-def fetch_all(model: type[_Row], *, lock: bool = False, **equal: Any) -> list[_Row]:
+def fetch_all(model: type[_Row], *, lock: str = "", **equal: Any) -> list[_Row]:
     """As ``model.objects.filter(**equal)``, and with ``lock`` as ``select_for_update``."""
     connection = connections[DEFAULT_DB_ALIAS]
     select = _build_select(model, tuple(equal), lock)
@@ -46,7 +49,7 @@ def fetch_all(model: type[_Row], *, lock: bool = False, **equal: Any) -> list[_R
     return rows
 
 
-def fetch_one(model: type[_Row], *, lock: bool = False, **equal: Any) -> _Row:
+def fetch_one(model: type[_Row], *, lock: str = "", **equal: Any) -> _Row:
     """As ``model.objects.get(**equal)``, for a unique key."""
     if not (rows := fetch_all(model, lock=lock, **equal)):
         raise model.DoesNotExist  # type: ignore[attr-defined]
@@ -60,14 +63,14 @@ def find_fields(model: type[Model], names: Sequence[str]) -> list["Field[Any, An
 
 
 @cache
-def _build_select(model: type[Model], keys: tuple[str, ...], lock: bool) -> _Select:
+def _build_select(model: type[Model], keys: tuple[str, ...], lock: str) -> _Select:
     connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
     fields, conditions = model._meta.concrete_fields, find_fields(model, keys)
     listed = ", ".join(f'"{field.column}"' for field in fields)
     where = " AND ".join(f'"{field.column}" = %s' for field in conditions)
     sql = f"SELECT {listed} FROM {table} WHERE {where}"  # noqa: S608 - names from the models
     if lock and connection.features.has_select_for_update:
-        sql += " FOR NO KEY UPDATE"
+        sql += f" {lock}"
     converters = [
         (column.target.attname, convert, column)
         for column in (field.get_col(table) for field in fields)

@@ -13,6 +13,7 @@ from django.db import connection
 
 from annotation.formats.design import ADAPTIVE
 from annotation.models import Annotator
+from annotation.selectors.direct_reads import LOCK_IF_FREE
 from annotation.selectors.prepared import fetch_values
 
 _UNSEEN = """
@@ -40,7 +41,6 @@ _UNREAD = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES} AND t.needed >
 _FREE = _FIRST.format("id", f"{_AHEAD} AND t.needed > {_LEASES}")
 _BY_ITEM = f"SELECT ({_CURSOR}), COALESCE(({_UNREAD} {{lock}}), ({_FREE} {{lock}}))"
 _IN_ORDER = f"SELECT ({_CURSOR}), ({_FREE} {{lock}})"
-_SKIP_LOCKED = "FOR NO KEY UPDATE OF t SKIP LOCKED"
 _COUNT_AHEAD = f"SELECT count(*) FROM annotation_task t WHERE {_AHEAD}"
 
 
@@ -70,7 +70,7 @@ def pick_task(annotator: Annotator, now: datetime, *, skip_locked: bool) -> Pick
     by_item = annotator.study.definition.design.kind not in ADAPTIVE
     if by_item and annotator.reading_id and (found := fetch_values(_IN_SAME_ITEM, values)):
         return Pick(found[0][0], annotator.cursor, mid_item=True)
-    sql = (_BY_ITEM if by_item else _IN_ORDER).format(lock=_SKIP_LOCKED if skip_locked else "")
+    sql = (_BY_ITEM if by_item else _IN_ORDER).format(lock=LOCK_IF_FREE if skip_locked else "")
     ((cursor, task_id),) = fetch_values(sql, values)
     if cursor is None:
         return Pick(None, annotator.cursor, finished=True)

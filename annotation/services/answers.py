@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from annotation.errors import ConflictError, InputError
+from annotation.errors import ConflictError, InputError, PanelistError
 from annotation.formats.definition import Definition
 from annotation.formats.markup import render_instructions
 from annotation.models import Annotator, Assignment, Judgment, Study, Task
@@ -15,7 +15,7 @@ from annotation.models.judgments import SURPLUS
 from annotation.questions.base import Values
 from annotation.selectors import screens
 from annotation.selectors.prepared import count_changed
-from annotation.services import cases, results
+from annotation.services import cases, leasing, results
 from annotation.services.direct_writes import insert, update
 from annotation.services.locks import lock_annotator
 
@@ -24,36 +24,57 @@ _ANSWER = ["state", "number", "answered_at", "seconds", "answers", "passed"]
 _FILL = "UPDATE annotation_task SET needed = needed - 1 WHERE id = %s AND needed > 0"
 
 
-def submit_answer(
-    *,
+def answer_and_continue(*, annotator: Annotator, **answer: Any) -> screens.Screen:
+    """As ``submit_answer`` and then ``leasing.serve_next``, in one commit where that can be."""
+    try:
+        with transaction.atomic():
+            annotator = lock_annotator(annotator)
+            feedback = _record(annotator, **answer)
+            found = leasing.try_next(annotator, patient=False)
+    except (PanelistError, OperationalError, InterfaceError):
+        raise
+    except Exception:
+        # A fault in finding the next task must not take the answer with it.
+        submit_answer(annotator=annotator, **answer)
+        raise
+    screen = leasing.show_next(annotator, found)
+    return screen | {"feedback": feedback} if feedback else screen
+
+
+@transaction.atomic
+def submit_answer(*, annotator: Annotator, **answer: Any) -> dict[str, Any] | None:
+    """Store the answers durably, or raise and store nothing. Sending them again is harmless.
+
+    Returns the feedback on a practice task.
+    """
+    return _record(lock_annotator(annotator), **answer)
+
+
+def _record(
     annotator: Annotator,
+    *,
     assignment_id: UUID,
     answers: Mapping[str, Any],
     seconds: float | None = None,
     revision: bool = False,
 ) -> dict[str, Any] | None:
-    """Store the answers durably, or raise and store nothing. Sending them again is harmless.
-
-    ``revision`` says that the person means these answers now, even if they were the last sent for
-    this task. Without it, a delayed repeat could undo a rating changed since in another task.
-    Returns the feedback on a practice task.
+    """``revision`` says that the person means these answers now, even if they were the last sent
+    for this task. Without it, a delayed repeat could undo a rating changed since in another task.
     """
-    with transaction.atomic():
-        annotator = lock_annotator(annotator)
-        assignment = screens.get_assignment(annotator, assignment_id)
-        judgments = read_answers(annotator.study.definition, answers, assignment.order)
-        if revision or assignment.answers != answers:
-            stored = screens.fetch_own_judgments(annotator, assignment)
-            if assignment.state == _State.OPEN:
-                _complete(annotator, assignment, seconds)
-            else:
-                _check_revisable(annotator, assignment)
-            assignment.answers = answers
-            if assignment.task:
-                _store(assignment, assignment.task, judgments, stored)
-            else:
-                cases.grade(annotator, assignment, judgments)
-            update(assignment, *_ANSWER)
+    assignment = screens.get_assignment(annotator, assignment_id)
+    judgments = read_answers(annotator.study.definition, answers, assignment.order)
+    if revision or assignment.answers != answers:
+        stored = screens.fetch_own_judgments(annotator, assignment)
+        if assignment.state == _State.OPEN:
+            _complete(annotator, assignment, seconds)
+        else:
+            _check_revisable(annotator, assignment)
+        assignment.answers = answers
+        if assignment.task:
+            _store(assignment, assignment.task, judgments, stored)
+        else:
+            cases.grade(annotator, assignment, judgments)
+        update(assignment, *_ANSWER)
     results.request_results(annotator.study_id)
     if assignment.role != Assignment.Role.PRACTICE:
         return None

@@ -27,21 +27,37 @@ def serve_next(annotator: Annotator, *, leaving: bool = False) -> screens.Screen
 
     With ``leaving``, someone who came by the open link ends their session in place of waiting.
     """
-    found: Assignment | str = _RETRY
-    skip_locked = connection.features.has_select_for_update_skip_locked
+    with transaction.atomic():
+        annotator = lock_annotator(annotator)
+        found = try_next(annotator, patient=False, leaving=leaving)
+    return show_next(annotator, found, leaving=leaving)
+
+
+def try_next(annotator: Annotator, *, patient: bool, leaving: bool = False) -> Assignment | str:
+    """Find what a locked annotator sees next. Commit, then give the result to ``show_next``.
+
+    Unless ``patient``, this waits for no task's lock, so the caller may hold one already.
+    """
+    patient = patient or not connection.features.has_select_for_update
+    found = _find_next(annotator, patient=patient)
+    if found == "wait" and not patient:
+        return _RETRY  # One of the tasks that were passed over may have a place.
+    if found == "wait" and leaving and annotator.recruited:
+        found = "done"
+    if found in _ENDINGS:
+        outcome = _Outcome.FINISHED if annotator.tasks_done else _Outcome.NO_WORK
+        onboarding.end_session(annotator, outcome)
+    return found
+
+
+def show_next(
+    annotator: Annotator, found: Assignment | str, *, leaving: bool = False
+) -> screens.Screen:
     while found == _RETRY:
         # Each try is a transaction of its own, so that none waits for a task while it holds one.
         with transaction.atomic():
             annotator = lock_annotator(annotator)
-            found = _find_next(annotator, skip_locked=skip_locked)
-            if found == "wait" and skip_locked:
-                # One of the tasks that were passed over may have a place.
-                found, skip_locked = _RETRY, False
-            if found == "wait" and leaving and annotator.recruited:
-                found = "done"
-            if found in _ENDINGS:
-                outcome = _Outcome.FINISHED if annotator.tasks_done else _Outcome.NO_WORK
-                onboarding.end_session(annotator, outcome)
+            found = try_next(annotator, patient=True, leaving=leaving)
     if isinstance(found, Assignment):
         return screens.describe_assignment(annotator, found)
     screen = screens.describe_state(annotator, found)
@@ -52,7 +68,7 @@ def serve_next(annotator: Annotator, *, leaving: bool = False) -> screens.Screen
     return screen
 
 
-def _find_next(annotator: Annotator, *, skip_locked: bool) -> Assignment | str:
+def _find_next(annotator: Annotator, *, patient: bool) -> Assignment | str:
     if annotator.study.state == Study.State.CLOSED:
         return "closed"
     if annotator.excluded or onboarding.has_ended(annotator):
@@ -60,8 +76,7 @@ def _find_next(annotator: Annotator, *, skip_locked: bool) -> Assignment | str:
     if annotator.study.state != Study.State.RUNNING:
         return "paused"
     if annotator.lease_id and (found := fetch_all(Assignment, id=annotator.lease_id)):
-        held = found[0]
-        return onboarding.find_pending_form(annotator) or _take(annotator, held.task_id, held)
+        return onboarding.find_pending_form(annotator) or _renew(annotator, found[0], patient)
 
     step = find_step(annotator)
     if step and step.case is None:
@@ -71,32 +86,42 @@ def _find_next(annotator: Annotator, *, skip_locked: bool) -> Assignment | str:
     if most and annotator.tasks_done >= most:
         pick = Pick(None, annotator.cursor, finished=True)
     else:
-        pick = pick_task(annotator, timezone.now(), skip_locked=skip_locked)
+        pick = pick_task(annotator, timezone.now(), skip_locked=not patient)
         if pick.finished and annotator.study.design_state.get("more"):
             pick = pick._replace(finished=False)
     annotator.cursor = pick.cursor
     if pick.task_id is None:
         # Nobody is asked to consent or to qualify when there is no work to follow.
         if pick.finished and (extra := cases.serve_extra(annotator, None, mid_item=False)):
-            return _take(annotator, None, extra)
+            return _hold(annotator, extra)
         annotator.lease_id = annotator.reading = None
         update(annotator, *_PLACE)
         return "done" if pick.finished else "wait"
-    return onboarding.find_pending_form(annotator) or _take_or_test(annotator, pick, step)
+    return onboarding.find_pending_form(annotator) or _take_or_test(annotator, pick, step, patient)
 
 
-def _take_or_test(annotator: Annotator, pick: Pick, step: Step | None) -> Assignment | str:
+def _renew(annotator: Annotator, held: Assignment, patient: bool) -> Assignment | str:
+    return _take_task(annotator, held.task_id, patient) if held.task_id else _hold(annotator, held)
+
+
+def _take_or_test(
+    annotator: Annotator, pick: Pick, step: Step | None, patient: bool
+) -> Assignment | str:
+    assert pick.task_id is not None
     if step and step.case:
-        return _take(
-            annotator, None, cases.serve_case(annotator, step.role, step.case, pick.task_id)
-        )
-    extra = cases.serve_extra(annotator, pick.task_id, mid_item=pick.mid_item)
-    return _take(annotator, None if extra else pick.task_id, extra)
+        return _hold(annotator, cases.serve_case(annotator, step.role, step.case, pick.task_id))
+    if extra := cases.serve_extra(annotator, pick.task_id, mid_item=pick.mid_item):
+        return _hold(annotator, extra)
+    return _take_task(annotator, pick.task_id, patient)
 
 
-def _take(annotator: Annotator, task_id: int | None, case: Assignment | None) -> Assignment | str:
-    """Lease the task, or with none hold the case, and note it as where the person stands."""
-    assignment = _lease(annotator, lock_task(task_id), timezone.now()) if task_id else case
+def _take_task(annotator: Annotator, task_id: int, patient: bool) -> Assignment | str:
+    task = lock_task(task_id, wait=patient)
+    return _hold(annotator, _lease(annotator, task, timezone.now())) if task else _RETRY
+
+
+def _hold(annotator: Annotator, assignment: Assignment | None) -> Assignment | str:
+    """Note the assignment as where the person stands. With none, the task proved to be full."""
     annotator.lease_id = assignment.id if assignment else None
     if assignment:
         annotator.outcome = ""

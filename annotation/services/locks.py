@@ -2,7 +2,7 @@
 
 from annotation.errors import NotFoundError
 from annotation.models import Annotator, Study, Task
-from annotation.selectors.direct_reads import fetch_all, fetch_one
+from annotation.selectors.direct_reads import LOCK, LOCK_IF_FREE, fetch_all, fetch_one
 
 
 def lock_study(study: Study) -> None:
@@ -14,12 +14,15 @@ def lock_study(study: Study) -> None:
 
 def lock_annotator(annotator: Annotator) -> Annotator:
     """Return the annotator and their study as they are once the lock is held."""
-    if not (found := fetch_all(Annotator, lock=True, id=annotator.id)):
+    if not (found := fetch_all(Annotator, lock=LOCK, id=annotator.id)):
         raise NotFoundError("This annotator has been erased.")
     # A second statement, since one that waited for a lock still sees the study as it was.
     found[0].study = fetch_one(Study, id=annotator.study_id)
     return found[0]
 
 
-def lock_task(task_id: int) -> Task:
-    return fetch_one(Task, lock=True, id=task_id)
+def lock_task(task_id: int, *, wait: bool) -> Task | None:
+    """Without ``wait``, return None if somebody else holds the lock."""
+    if wait:
+        return fetch_one(Task, lock=LOCK, id=task_id)
+    return next(iter(fetch_all(Task, lock=LOCK_IF_FREE, id=task_id)), None)

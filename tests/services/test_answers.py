@@ -6,7 +6,7 @@ from annotation.models import Judgment
 from annotation.selectors import screens
 from annotation.selectors.access import OPERATOR
 from annotation.selectors.judgments import iterate_rows
-from annotation.services import annotators, studies
+from annotation.services import annotators, answers, leasing, studies
 from annotation.services.leasing import serve_next
 from annotation.services.results import compute_results
 from tests.support.studies import (
@@ -36,6 +36,21 @@ def test_a_judgment_names_the_winner_and_the_order_shown():
     for screen, row in zip(shown, iterate_rows(study), strict=True):
         left, right = (SYSTEMS[5 - quality] for quality in read_qualities(screen).values())
         assert (row.system_a, row.system_b, row.winner) == (left, right, left)
+
+
+def test_a_fault_in_finding_the_next_task_keeps_the_answer(monkeypatch):
+    study = make_study()
+    person = invite(study, "u")
+    sent = {"assignment_id": serve_next(person)["assignment"], "answers": {"overall": "A"}}
+
+    monkeypatch.setattr(leasing, "pick_task", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        answers.answer_and_continue(annotator=person, **sent)
+    assert len(list_counted(study)) == 1
+
+    monkeypatch.undo()
+    assert answers.answer_and_continue(annotator=person, **sent)["progress"]["done"] == 1
+    assert len(list_counted(study)) == 1
 
 
 def test_unanimous_annotators_agree_perfectly_under_shuffling():

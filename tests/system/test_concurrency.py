@@ -1,9 +1,12 @@
 """Many annotators at once, and a server that dies under them, on both stacks."""
 
+import contextlib
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
+
+import psycopg2
 
 from tests.support.graded_study import (
     assert_filled_exactly,
@@ -44,6 +47,41 @@ def test_one_annotator_in_eight_tabs_holds_one_lease(site):
     replies = call_at_once(lambda _: annotator.next(), range(8))
 
     assert len({(reply["assignment"], identify_task(reply)) for reply in replies}) == 1
+
+
+@contextlib.contextmanager
+def lock_first_task(site, study):
+    """Hold it as another request would, and yield a test of whether anybody waits for it."""
+    with contextlib.closing(psycopg2.connect(site.environment["DATABASE_URL"])) as holder:
+        cursor = holder.cursor()
+        cursor.execute(
+            "SELECT 1 FROM annotation_task t JOIN annotation_study s ON s.id = t.study_id "
+            "WHERE s.name = %s AND t.position = 0 FOR NO KEY UPDATE OF t",
+            [study],
+        )
+
+        def is_awaited():
+            cursor.execute(
+                "SELECT 1 FROM pg_locks WHERE NOT granted "
+                "AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            )
+            return bool(cursor.fetchall())
+
+        yield is_awaited
+
+
+def test_a_locked_task_is_passed_over_but_awaited_when_it_is_the_last(production):
+    study = production.create_study(define_study(1), build_items(2, ["alder", "birch"]))
+    (annotator,) = production.invite_annotators(study, 1).values()
+
+    with ThreadPoolExecutor(1) as pool:
+        with lock_first_task(production, study) as is_awaited:
+            second = annotator.next()
+            reply = pool.submit(annotator.answer, second, judge_by_grade(second))
+            production.processes["web"].wait_until(lambda: is_awaited() or reply.done())
+            assert not reply.done()
+            assert {row["position"] for row in production.export(study)} == {"1"}
+        assert reply.result()["state"] == "task"
 
 
 def test_sixteen_annotators_sending_every_answer_twice_fill_each_task_exactly(site):
