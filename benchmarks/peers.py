@@ -10,6 +10,7 @@ import io
 import os
 import random
 import re
+import statistics
 import string
 import subprocess
 import tempfile
@@ -17,6 +18,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psycopg2
@@ -40,7 +42,7 @@ def main():
         if venv := options.label_studio:
             database = create_database(cluster, "label_studio")
             products.append(LabelStudio(work / "label-studio", database, venv.absolute()))
-        compare("first-page", [prepare_database(product, options) for product in products])
+        compare("first-page", [[prepare_database(product, options) for product in products]])
         if not (rows := [row for row in options.rows if row != "first-page"]):
             return
         for product in products:
@@ -50,14 +52,16 @@ def main():
             if row == "memory":
                 measure_memory(products[0], items)
             else:
-                compare(row, [_MEASURES[row](product, items, options) for product in products])
+                turn = partial(_MEASURES[row], items=items, options=options)
+                compare(row, [list(map(turn, products)) for _ in range(options.rounds)])
 
 
 def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--label-studio", type=Path, metavar="VENV", help="without it, only Panelist is measured")
-    add("--rows", nargs="+", choices=ROWS, default=ROWS, help="a row may be given more than once")
+    add("--rows", nargs="+", choices=ROWS, default=ROWS)
+    add("--rounds", type=int, default=5, help="turns at answers, import and export")
     add(
         "--work", type=Path, help="keep logs here, and Label Studio's migrated tables for next time"
     )
@@ -173,9 +177,17 @@ def await_idle(panelist):
 _MEASURES = {"answers": measure_answers, "import": measure_import, "export": measure_export}
 
 
-def compare(row, seconds):
-    if len(seconds) == 2 and all(seconds):
-        print(f"== {row}: Panelist is {seconds[1] / seconds[0]:.1f} times as fast", flush=True)
+def compare(row, rounds):
+    """Each round holds the seconds that each product took."""
+    if not all(len(seconds) == 2 and all(seconds) for seconds in rounds):
+        return
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    ratios = sorted(seconds[1] / seconds[0] for seconds in rounds)
+    print(
+        f"== {row}: medians of {ours:.4g} s and {theirs:.4g} s. Panelist is {theirs / ours:.1f} "
+        f"times as fast ({ratios[0]:.1f} to {ratios[-1]:.1f} in single rounds)",
+        flush=True,
+    )
 
 
 class Stopwatch:
