@@ -154,6 +154,9 @@ def _stream() -> Iterator[None]:
     # On SQLite a transaction would hold the one write lock for the length of a download.
     if connection.vendor == "postgresql":
         with transaction.atomic():
+            # It would compile the query for longer than that saves, since Python sets the pace.
+            with connection.cursor() as cursor:
+                cursor.execute("SET LOCAL jit = off")
             yield
     else:
         yield

@@ -17,6 +17,8 @@ Arguments = Sequence[Any] | Mapping[str, Any]
 
 # A plan made for a small table reads all of it, and PostgreSQL keeps that plan as the table grows.
 _PLAN_SECONDS = 5.0
+# Without these settings it may still plan, or even compile, a statement each time that it runs.
+_REPLAN = "DISCARD PLANS; SET plan_cache_mode = force_generic_plan; SET jit = off"
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?s")
 
 
@@ -58,7 +60,7 @@ def _prepare(cursor: Any, sql: str) -> str:
     if session.pooled:
         return sql
     if now - session.planned_at > _PLAN_SECONDS:
-        cursor.execute("DISCARD PLANS; SET plan_cache_mode = force_generic_plan")
+        cursor.execute(_REPLAN)
         session.planned_at = now
     if sql not in session.calls:
         name, places = f"panelist_{len(session.calls)}", _PLACEHOLDER.findall(sql)

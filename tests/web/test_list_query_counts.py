@@ -60,6 +60,7 @@ STATEMENTS = {
     "api-templates": 1,
     "api-tokens": 3,
 }
+UNCOUNTED = ("SAVEPOINT", "RELEASE SAVEPOINT", "SET LOCAL")
 METRICS = ["length", "rouge1", "rouge2"]
 # Forms that list nothing, changes, and exports, whose cost tests/selectors/test_exports.py holds.
 NOT_LISTS = """copy-study delete-study move-study renew-open-link add-files new-study restore
@@ -109,7 +110,7 @@ def count_statements(client, study, token):
             body = reply.getvalue()
         assert reply.status_code == 200, route
         assert b'"results":[]' not in body, route
-        counts[route] = sum("SAVEPOINT" not in query["sql"] for query in queries)
+        counts[route] = sum(not query["sql"].startswith(UNCOUNTED) for query in queries)
     return counts
 
 
