@@ -232,10 +232,8 @@ def _select_battles(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
 
 
 def _select_preferences(study: Study) -> tuple[QuerySet[Judgment], list[str]]:
-    among = judgments.list_current(study).alias(
-        first=judgments.select_output(study, "system_a"),
-        second=judgments.select_output(study, "system_b"),
-    )
+    first, second = judgments.select_outputs(study, ["system_a", "system_b"])
+    among = judgments.list_current(study).alias(first=first, second=second)
     rules = {
         "ties or both bad": ~Q(winner__in=[TIE, BOTH_BAD]),
         "lacking their outputs": Q(first__isnull=False, second__isnull=False),

@@ -1,14 +1,26 @@
 """A study's judgments, as the rows that both the export and the analysis read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Case, Func, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 
 from annotation.formats.design import Conduct
 from annotation.formats.exports.table import Texts
@@ -22,6 +34,7 @@ _ANNOTATOR, _SUBMITTED_AT, _EXCLUDED, _METADATA = map(
     JudgmentRow._fields.index, ["annotator", "submitted_at", "excluded", "metadata"]
 )
 _DESIGN = JudgmentRow._fields.index("design")
+_MOST_WRITTEN_IDS = 20
 _PERSONAL = "annotator."
 
 
@@ -66,19 +79,29 @@ def iterate_with_texts(
 ) -> Iterator[tuple[JudgmentRow, Texts]]:
     """As `iterate_rows`, still in one query, with the outputs of `listed` listed systems too."""
     names = {f"listed_{n}": _ListEntry("systems", position=n) for n in range(listed)}
-    outputs = [select_output(study, name) for name in ["system_a", "system_b", "system", *names]]
+    outputs = select_outputs(study, ["system_a", "system_b", "system", *names])
     extras = ["item__source", Cast("item__messages", TextField()), *outputs]
     for row, (source, turns, *texts) in _iterate(study, among.annotate(**names), extras, 200):
         messages = [] if turns == "[]" else json.loads(turns)
         yield row, Texts(source, texts[0], texts[1], texts[2], tuple(texts[3:]), messages)
 
 
-def select_output(study: Study, column: str) -> Case:
-    """The text that the system named in a judgment's column gave for its item, or null."""
-    system = System.objects.filter(study=study, name=OuterRef(OuterRef(column)))
-    found = Output.objects.filter(item=OuterRef("item"), system=Subquery(system.values("id")))
-    # Most kinds leave some of these columns empty, and there the search is spared.
-    return Case(When(Q(**{f"{column}__gt": ""}), then=Subquery(found.values("text"))))
+def select_outputs(study: Study, columns: Sequence[str]) -> list[Case]:
+    """For each column, the text that the system named there gave for the item, or null."""
+    # Writing a few ids into the query spares the database a search for them in every row.
+    ids = list(study.systems.values_list("name", "id")[:_MOST_WRITTEN_IDS])
+
+    def select(column: str) -> Case:
+        sought = System.objects.filter(study=study, name=OuterRef(OuterRef(column)))
+        system = Case(
+            *(When(Exact(OuterRef(column), name), then=key) for name, key in ids),
+            default=Subquery(sought.values("id")),
+            output_field=BigIntegerField(),
+        )
+        found = Output.objects.filter(item=OuterRef("item"), system=system)
+        return Case(When(Q(**{f"{column}__gt": ""}), then=Subquery(found.values("text"))))
+
+    return [select(column) for column in columns]
 
 
 def count_most_listed(study: Study) -> int:

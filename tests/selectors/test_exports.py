@@ -117,7 +117,9 @@ def test_memory_and_queries_do_not_grow_with_the_rows(file_format):
     assert many == few
 
 
-def test_texts_follow_the_order_shown_and_the_winner_is_a_system():
+@pytest.mark.parametrize("written_ids", [0, 1, 20])
+def test_texts_follow_the_order_shown_and_the_winner_is_a_system(written_ids, monkeypatch):
+    monkeypatch.setattr("annotation.selectors.judgments._MOST_WRITTEN_IDS", written_ids)
     study = make_study(items=4, questions=[OVERALL, FLUENCY, REMARK])
     answers = {"overall": "A", "fluency": {"A": 1, "B": 2}, "remark": "hm"}
     screens = work(invite(study, "ann"), lambda _: answers)

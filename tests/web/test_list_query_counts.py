@@ -29,7 +29,7 @@ STATEMENTS = {
     "account": 5,
     "annotators": 17,
     "examples": 14,
-    "export": 17,
+    "export": 18,
     "metrics": 11,
     "overview": 14,
     "payments": 6,
