@@ -31,6 +31,8 @@ def answer_and_continue(*, annotator: Annotator, **answer: Any) -> screens.Scree
             annotator = lock_annotator(annotator)
             feedback = _record(annotator, **answer)
             found = leasing.try_next(annotator, patient=False)
+            if not isinstance(found, Assignment):
+                update(annotator, *leasing.PLACE)
     except (PanelistError, OperationalError, InterfaceError):
         raise
     except Exception:
@@ -47,7 +49,10 @@ def submit_answer(*, annotator: Annotator, **answer: Any) -> dict[str, Any] | No
 
     Returns the feedback on a practice task.
     """
-    return _record(lock_annotator(annotator), **answer)
+    annotator = lock_annotator(annotator)
+    feedback = _record(annotator, **answer)
+    update(annotator, *leasing.PLACE)
+    return feedback
 
 
 def _record(
@@ -58,8 +63,10 @@ def _record(
     seconds: float | None = None,
     revision: bool = False,
 ) -> dict[str, Any] | None:
-    """``revision`` says that the person means these answers now, even if they were the last sent
-    for this task. Without it, a delayed repeat could undo a rating changed since in another task.
+    """Store the answers, but leave the annotator's place for the caller to save.
+
+    ``revision`` says that the person means these answers now, even if they were the last sent for
+    this task. Without it, a delayed repeat could undo a rating changed since in another task.
     """
     assignment = screens.get_assignment(annotator, assignment_id)
     judgments = read_answers(annotator.study.definition, answers, assignment.order)
@@ -101,6 +108,7 @@ def skip_task(
     assignment.broken, assignment.reason = broken, reason
     assignment.save()
     _move_on(annotator, assignment)
+    update(annotator, "lease_id")
 
 
 def read_answers(
@@ -146,7 +154,6 @@ def _complete(annotator: Annotator, assignment: Assignment, seconds: float | Non
 def _move_on(annotator: Annotator, assignment: Assignment) -> None:
     if annotator.lease_id == assignment.id:
         annotator.lease_id = None
-    update(annotator, "answered", "tasks_done", "lease_id")
     cases.count_finished(annotator, assignment)
 
 

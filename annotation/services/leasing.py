@@ -16,7 +16,7 @@ from annotation.services import cases, onboarding
 from annotation.services.direct_writes import insert, update
 from annotation.services.locks import lock_annotator, lock_task
 
-_PLACE = ["cursor", "lease_id", "reading_id", "reading_until", "outcome"]
+PLACE = ["answered", "tasks_done", "cursor", "lease_id", "reading_id", "reading_until", "outcome"]
 _RETRY = "retry"
 _ENDINGS = ("done", "closed")
 _Outcome = Annotator.Outcome
@@ -37,6 +37,7 @@ def try_next(annotator: Annotator, *, patient: bool, leaving: bool = False) -> A
     """Find what a locked annotator sees next. Commit, then give the result to ``show_next``.
 
     Unless ``patient``, this waits for no task's lock, so the caller may hold one already.
+    If it returns an assignment, it has saved the annotator's ``PLACE``.
     """
     patient = patient or not connection.features.has_select_for_update
     found = _find_next(annotator, patient=patient)
@@ -95,7 +96,7 @@ def _find_next(annotator: Annotator, *, patient: bool) -> Assignment | str:
         if pick.finished and (extra := cases.serve_extra(annotator, None, mid_item=False)):
             return _hold(annotator, extra)
         annotator.lease_id = annotator.reading = None
-        update(annotator, *_PLACE)
+        update(annotator, *PLACE)
         return "done" if pick.finished else "wait"
     return onboarding.find_pending_form(annotator) or _take_or_test(annotator, pick, step, patient)
 
@@ -128,7 +129,7 @@ def _hold(annotator: Annotator, assignment: Assignment | None) -> Assignment | s
         annotator.reading_until = assignment.expires_at
         if assignment.task:
             annotator.reading_id = assignment.task.item_id
-    update(annotator, *_PLACE)
+    update(annotator, *PLACE)
     return assignment or _RETRY
 
 

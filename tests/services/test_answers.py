@@ -53,6 +53,22 @@ def test_a_fault_in_finding_the_next_task_keeps_the_answer(monkeypatch):
     assert len(list_counted(study)) == 1
 
 
+@pytest.mark.parametrize("state", ["running", "paused", "closed"])
+def test_the_persons_place_is_saved_whatever_screen_follows(state):
+    study = make_study()
+    person = invite(study, "u")
+    answered = serve_next(person)["assignment"]
+    type(study).objects.update(state=state)
+
+    screen = answers.answer_and_continue(
+        annotator=person, assignment_id=answered, answers={"overall": "A"}
+    )
+
+    person.refresh_from_db()
+    assert (person.answered, person.tasks_done) == (1, 1)
+    assert str(person.lease_id) == screen.get("assignment", "None") != answered
+
+
 def test_unanimous_annotators_agree_perfectly_under_shuffling():
     study = make_study(items=24, systems=3, annotators_per_task=3, questions=[OVERALL, FLUENCY])
     for person in invite(study, "u", "v", "w"):
