@@ -1,6 +1,7 @@
 """Many annotators at once, and a server that dies under them, on both stacks."""
 
 import contextlib
+import itertools
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -113,10 +114,11 @@ def test_killing_the_server_loses_no_acknowledged_answer(site):
     items = build_items(16)
     study = site.create_study(define_study(3), items)
     annotators = site.invite_annotators(study, 8)
-    ledger, unconfirmed, under_way = [], {}, threading.Event()
+    ledger, unconfirmed, numbers = [], {}, itertools.count(1)
 
-    def work_until_cut_off(name):
-        task = annotators[name].next()
+    first_tasks = [annotator.next() for annotator in annotators.values()]
+
+    def work_until_cut_off(name, task):
         while task["state"] == "task":
             try:
                 reply = annotators[name].answer(task, judge_by_grade(task))
@@ -124,16 +126,12 @@ def test_killing_the_server_loses_no_acknowledged_answer(site):
                 unconfirmed[name] = task
                 return
             ledger.append((name, *identify_task(task)))
-            if len(ledger) >= 40 and len({entry[0] for entry in ledger}) == len(annotators):
-                under_way.set()
+            if next(numbers) == 40:
+                site.kill()
             task = reply
 
     with ThreadPoolExecutor(len(annotators)) as pool:
-        workers = [pool.submit(work_until_cut_off, name) for name in annotators]
-        under_way.wait(timeout=60)
-        site.kill()
-    for worker in workers:
-        worker.result()
+        list(pool.map(work_until_cut_off, annotators, first_tasks))
     assert len(ledger) >= 40
     assert unconfirmed, "the study finished before the server was killed"
 
