@@ -191,8 +191,10 @@ def test_a_page_costs_the_same_queries_at_any_size(
         teams.invite_researcher(caller=owner, study=judged)
         teams.invite_researcher(caller=owner)
     counts = set()
+    # PostgreSQL streams judgments in a transaction, which begins, takes a setting and ends.
+    streaming = 3 if connection.vendor == "postgresql" and "judgments" in address else 0
     for size in (1, 3):
-        with django_assert_max_num_queries(queries + 2 * (connection.vendor != "sqlite")) as run:
+        with django_assert_max_num_queries(queries + streaming) as run:
             assert len(api.get(f"{ROOT}{address}?page_size={size}").json()["results"]) == size
         counts.add(len(run))
     assert len(counts) == 1

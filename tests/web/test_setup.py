@@ -1,9 +1,12 @@
 import io
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connections
 from django.utils import timezone
 
 from annotation.formats.study_file import read_study_file
@@ -132,13 +135,25 @@ def test_progress_can_be_seen_while_the_import_is_uncommitted(client, owner, lar
     client.post(send(client, f"item,source,x,y\n{rows}"), {"action": "start"})
     seen, report = set(), job_progress.report_progress
 
+    def look_for(share):
+        # As a page does, on a connection of its own. PostgreSQL is told a moment after the report.
+        deadline = time.monotonic() + 5
+        while (shown := job_progress.read_progress(Job.objects.get())) < share - 0.01:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.01)
+        seen.add(shown)
+        connections.close_all()
+
     def watch(share):
         report(share)
-        seen.add(job_progress.read_progress(Job.objects.get()))
+        with ThreadPoolExecutor(1) as page:
+            page.submit(look_for, share).result()
 
     monkeypatch.setattr(job_progress, "report_progress", watch)
     jobs.perform_job(Job.objects.get().id)
     assert len(seen) > 5
+    assert Item.objects.count() == 2500
 
 
 def test_a_failed_import_shows_its_rows_and_adds_nothing(client, owner, large):
