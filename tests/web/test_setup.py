@@ -150,6 +150,8 @@ def test_progress_can_be_seen_while_the_import_is_uncommitted(client, owner, lar
         with ThreadPoolExecutor(1) as page:
             page.submit(look_for, share).result()
 
+    # Renewing a lease stores the progress too, which would hide a report that went nowhere.
+    monkeypatch.setattr("annotation.queue.LEASE", timedelta(hours=1))
     monkeypatch.setattr(job_progress, "report_progress", watch)
     jobs.perform_job(Job.objects.get().id)
     assert len(seen) > 5
