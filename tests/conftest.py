@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import random
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -47,6 +48,19 @@ def _forbid_skip_in_ci(report):
         report.outcome = "failed"
         report.longrepr = f"CI allows no skip. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _seed_draws(request):
+    """Panelist draws from the system's randomness, so a test would pass or fail by luck.
+
+    Servers in other processes are out of reach: a test of one must hold for any draw.
+    """
+    seeded = random.Random(request.node.name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(random.SystemRandom, "random", seeded.random)
+        patch.setattr(random.SystemRandom, "getrandbits", seeded.getrandbits)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -156,7 +156,8 @@ def _rewrite_tasks(study: Study, names: list[str], shares: "Floats", count: int)
 
     holders = {(task.item_id, Group(task.systems)): task for task in tasks}
     changed = {}
-    chosen = match_pairs(shares, [task.item_id for task in batch], free, np.random.default_rng())
+    generator = np.random.default_rng(chance.getrandbits(128))
+    chosen = match_pairs(shares, [task.item_id for task in batch], free, generator)
     for task, at in zip(batch, chosen, strict=True):
         old, new = (task.item_id, Group(task.systems)), (task.item_id, pairs[at])
         del holders[old]
