@@ -12,12 +12,12 @@ from annotation.questions.cases import Case, grade_case, is_consistent, scramble
 from annotation.selectors import schedule, screens
 from annotation.selectors.direct_reads import fetch_one
 from annotation.services.direct_writes import insert, update
+from annotation.services.tasks import chance
 
 _Role = Assignment.Role
 CHECK_ROLES = (_Role.CHECK, _Role.ATTENTION)
 TRAINING_ROLES = (_Role.PRACTICE, _Role.QUALIFICATION)
 
-_random = random.SystemRandom()
 _SHORTEST_DEGRADABLE = 20
 _COMPARED = ["question", "system", "winner", "rating", "best"]
 
@@ -47,7 +47,7 @@ def serve_case(annotator: Annotator, role: str, case: Case, task_id: int | None)
         "source": case.source,
         "messages": turns,
         "references": [case.reference] if case.reference else [],
-        "outputs": case.fill_screen(len(model.systems), _random),
+        "outputs": case.fill_screen(len(model.systems), chance),
         "expect": case.model_dump(mode="json")["expect"],
         "feedback": case.feedback,
     }
@@ -103,21 +103,21 @@ def _serve_check(annotator: Annotator, task_id: int | None) -> Assignment | None
 def _serve_degraded(annotator: Annotator, task_id: int | None) -> Assignment | None:
     """Set an item's longest output against nonsense made from it and from another item's."""
     study = annotator.study
-    positions = _random.sample(range(study.task_count), min(study.task_count, 12))
+    positions = chance.sample(range(study.task_count), min(study.task_count, 12))
     longest: dict[int, str] = {}
     for item_id, text in screens.list_texts_at(study, positions):
         if len(text.strip()) > (len(longest.get(item_id, "")) or _SHORTEST_DEGRADABLE):
             longest[item_id] = text
     if not longest:
         return None
-    (item_id, good), *others = _random.sample(list(longest.items()), min(len(longest), 2))
-    worse = scramble([good, *(text for _, text in others)], _random)
+    (item_id, good), *others = chance.sample(list(longest.items()), min(len(longest), 2))
+    worse = scramble([good, *(text for _, text in others)], chance)
     if worse.split() == good.split():
         return None
     size = len(_find_model(annotator, task_id).systems)
     # Shown alone, only the nonsense has a known answer: a real output may fairly be disliked.
     case = Case(better=good, worse=worse)
-    outputs = case.fill_screen(size, _random) if size > 1 else {"worse": worse}
+    outputs = case.fill_screen(size, chance) if size > 1 else {"worse": worse}
     content = screens.describe_item(fetch_one(Item, id=item_id))
     return _assign(annotator, _Role.CHECK, content | {"outputs": outputs, "expect": {}})
 
@@ -127,7 +127,7 @@ def _serve_repeat(annotator: Annotator) -> Assignment | None:
     earlier = answered.exclude(task__item_id=annotator.reading_id or 0).order_by("-number")
     if not (recent := list(earlier.select_related("task")[:100])):
         return None
-    original = _random.choice(recent)
+    original = chance.choice(recent)
     assert original.task is not None
     judgments = screens.list_own_judgments(annotator, original.task, original.order)
     content = screens.load_content(original.task, original.order)
@@ -146,7 +146,7 @@ def _assign(annotator: Annotator, role: str, content: dict[str, Any]) -> Assignm
         annotator=annotator,
         role=role,
         case=content,
-        order=_random.sample(list(content["outputs"]), len(content["outputs"])),
+        order=chance.sample(list(content["outputs"]), len(content["outputs"])),
         leased_at=now,
         expires_at=now + timedelta(minutes=study.definition.lease_minutes),
         instructions_version=study.instructions_version,

@@ -1,6 +1,5 @@
 """Handing an annotator their next task."""
 
-import secrets
 from collections import Counter
 from datetime import datetime, timedelta
 
@@ -15,6 +14,7 @@ from annotation.selectors.training import Step, find_step
 from annotation.services import cases, onboarding
 from annotation.services.direct_writes import insert, update
 from annotation.services.locks import lock_annotator, lock_task
+from annotation.services.tasks import chance
 
 PLACE = ["answered", "tasks_done", "cursor", "lease_id", "reading_id", "reading_until", "outcome"]
 _RETRY = "retry"
@@ -166,5 +166,5 @@ def draw_order(systems: list[str], used: list[list[str]]) -> list[str]:
     """Draw one of the least used rotations, so that each system takes each place in turn."""
     firsts = Counter(order[0] for order in used)
     fewest = min(firsts[system] for system in systems)
-    start = secrets.choice([n for n, system in enumerate(systems) if firsts[system] == fewest])
+    start = chance.choice([n for n, system in enumerate(systems) if firsts[system] == fewest])
     return systems[start:] + systems[:start]

@@ -7,6 +7,7 @@ from annotation.models import Study, Task
 from annotation.questions.plans import Group
 from annotation.services.bulk_writes import insert_rows
 
+# From the system, so that no annotator can predict an order or a check from earlier ones.
 chance = random.SystemRandom()
 
 
