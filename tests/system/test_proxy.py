@@ -7,7 +7,6 @@ import re
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 from playwright.sync_api import expect
@@ -17,6 +16,7 @@ from tests.support.programs import Process, find_free_port, require_program
 from tests.support.sites import PASSWORD, USERNAME, Site, read_compose_services
 from tests.support.stores import choose_postgres_url, run_postgres, run_redis
 from tests.support.studies import OVERALL
+from tests.support.waiting import poll
 
 
 def write_configuration(folder, *, port, upstream):
@@ -131,14 +131,12 @@ def test_the_deployment_checks_find_nothing(site):
 
 
 def expect_health(page, address, status, **parts):
-    deadline = time.monotonic() + 60
-    while True:
+    def read():
         reply = page.goto(address)
-        found = reply.status, json.loads(reply.text())
-        if found == (status, parts):
-            return
-        assert time.monotonic() < deadline, found
-        time.sleep(0.3)
+        return reply.status, json.loads(reply.text())
+
+    expected = status, parts
+    assert poll(read, until=lambda found: found == expected, timeout=60, every=0.3) == expected
 
 
 def test_health_covers_the_embedded_worker(server, page):

@@ -1,7 +1,7 @@
 import json
-import time
 
 from tests.support.studies import OVERALL, judge_honestly
+from tests.support.waiting import poll
 
 
 def test_a_study_stops_itself_on_postgresql_and_celery(production):
@@ -12,10 +12,8 @@ def test_a_study_stops_itself_on_postgresql_and_celery(production):
     [annotator] = production.invite_annotators(study, 1).values()
 
     assert annotator.work(judge_honestly, limit=20) == 20
-    deadline = time.monotonic() + 90
-    while annotator.next()["state"] != "closed":
-        assert time.monotonic() < deadline, "the study did not close"
-        time.sleep(0.2)
+    screen = poll(annotator.next, until=lambda s: s["state"] == "closed", timeout=90, every=0.2)
+    assert screen["state"] == "closed", "the study did not close"
 
     export = production.folder / f"{study}.csv"
     export.write_text(production.run("export", study))

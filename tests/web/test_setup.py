@@ -1,5 +1,4 @@
 import io
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -16,6 +15,7 @@ from annotation.models import Item, Job, Study, Upload
 from annotation.selectors.outputs import load_outputs
 from annotation.services import job_progress, jobs, uploads
 from tests.support.studies import FLUENCY, OVERALL, invite, make_researcher, make_study, work
+from tests.support.waiting import poll
 
 pytestmark = pytest.mark.django_db
 
@@ -135,14 +135,12 @@ def test_progress_can_be_seen_while_the_import_is_uncommitted(client, owner, lar
     client.post(send(client, f"item,source,x,y\n{rows}"), {"action": "start"})
     seen, report = set(), job_progress.report_progress
 
+    def read():
+        return job_progress.read_progress(Job.objects.get())
+
     def look_for(share):
         # As a page does, on a connection of its own. PostgreSQL is told a moment after the report.
-        deadline = time.monotonic() + 5
-        while (shown := job_progress.read_progress(Job.objects.get())) < share - 0.01:
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.01)
-        seen.add(shown)
+        seen.add(poll(read, until=lambda shown: shown >= share - 0.01, timeout=5, every=0.01))
         connections.close_all()
 
     def watch(share):
